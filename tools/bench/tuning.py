@@ -9,6 +9,7 @@ nearest     the speed of a nearest match, with every second shape of a size swee
 
 import argparse
 import json
+import math
 import statistics
 import subprocess
 import sys
@@ -19,8 +20,8 @@ from runs import CASES, Bench, Row, add_options, settings, verdict
 
 RATIO_TARGETS = {"transpose": 40, "sgemm": 20}
 
-# Its best on the public recordings: the first up to 100 trials, and the second at 200.
-PEER_STRATEGIES = ["simulated_annealing", "adaptive_tabu_greywolf"]
+# Its best on a recording of sgemm, by peer_replay.py.
+PEER_STRATEGIES = ["adaptive_tabu_greywolf"]
 
 
 def peer(bench: Bench, case: str, *options: object) -> Iterator[Row]:
@@ -78,12 +79,15 @@ def exhaustive_times(bench: Bench, database: Path) -> dict[str, float]:
     return times | dict(zip(map(settings, fastest), raced, strict=True))
 
 
-def peer_search(bench: Bench, good: set[str], strategy: str, seed: int, limit: float) -> float:
+def peer_search(
+    bench: Bench, good: set[str], strategy: str, seed: int, options: argparse.Namespace
+) -> float:
     """Seconds until it tries a good configuration. Giving up early can only flatter it."""
     count, seconds, there = 0, 0.0, False
-    for trial in peer(bench, "sgemm", "--strategy", strategy, "--budget", 1000, "--seed", seed):
+    flags = "--strategy", strategy, "--budget", options.budget, "--seed", seed
+    for trial in peer(bench, "sgemm", *flags):
         count, seconds, there = count + 1, trial["seconds"], settings(trial["config"]) in good
-        if there or seconds > limit:
+        if there or seconds > options.peer_seconds:
             break
     print(
         f"  Kernel Tuner {strategy}, seed {seed}: "
@@ -92,34 +96,53 @@ def peer_search(bench: Bench, good: set[str], strategy: str, seed: int, limit: f
     return seconds
 
 
+def own_search(
+    bench: Bench, times: dict[str, float], good: set[str], seed: int, budget: int
+) -> float:
+    """Seconds until it tries a good configuration. A run that stops by itself before then is
+    resumed with the peer's budget, and both runs' time counts."""
+    environment, log = bench.cold("bayes"), bench.folder / f"bayes{seed}.log"
+    seconds, count = 0.0, 0
+    for flags in [], ["--budget", budget]:
+        log.unlink(missing_ok=True)
+        run = bench.tune(environment, CASES / "sgemm.yaml", "--seed", seed, "--log", log, *flags)
+        result, load = run.rows[0], run.rows[0]["load"]
+        print(
+            f"  bayes, seed {seed}: {'resumed' if flags else 'stopped by itself'}, "
+            f"{result['measured']} trials in {run.seconds:.1f} s, compilers "
+            f"{load['compile_cpu_seconds'] / load['jobs'] / run.seconds:.0%} busy, "
+            f"winner at {times[settings(result['best'])] / min(times.values()):.3f} of the optimum"
+        )
+        for trial in map(json.loads, log.read_text().splitlines()):
+            count += 1
+            if settings(trial["config"]) in good:
+                seconds += float(trial["seconds"])
+                print(f"    there after {seconds:.2f} s and {count} trials")
+                return seconds
+        seconds += run.seconds
+    return math.inf
+
+
 def search(bench: Bench, times: dict[str, float], options: argparse.Namespace) -> None:
     """Both tuners are judged by the exhaustive run's times, and not by their own."""
     optimum = min(times.values())
     good = {config for config, time in times.items() if time <= 1.02 * optimum}
     print(f"sgemm: {len(good)} of {len(times)} configurations are within 2% of {optimum:.1f} us")
-    ours = []
-    for seed in range(options.seeds):
-        log = bench.folder / f"bayes{seed}.log"
-        log.unlink(missing_ok=True)
-        run = bench.tune(bench.cold("bayes"), CASES / "sgemm.yaml", "--seed", seed, "--log", log)
-        trials = [json.loads(line) for line in log.read_text().splitlines()]
-        hits = [i for i, trial in enumerate(trials) if settings(trial["config"]) in good]
-        ours.append(trials[hits[0]]["seconds"] if hits else float("inf"))
-        print(
-            f"  bayes, seed {seed}: there after {ours[-1]:.2f} s and "
-            f"{hits[0] + 1 if hits else '-'} trials; "
-            f"stopped by itself after {run.seconds:.1f} s and {len(trials)} trials, "
-            f"with a winner at {times[settings(run.rows[0]['best'])] / optimum:.3f} of the optimum"
-        )
-    theirs = [
+    ours = statistics.median(
+        own_search(bench, times, good, options.seed + i, options.budget)
+        for i in range(options.seeds)
+    )
+    theirs = min(
         statistics.median(
-            peer_search(bench, good, strategy, seed, options.peer_seconds)
-            for seed in range(options.peer_seeds)
+            peer_search(bench, good, strategy, options.seed + i, options)
+            for i in range(options.peer_seeds)
         )
         for strategy in options.peer_strategies
-    ]
-    ratio = min(theirs) / statistics.median(ours)
-    print(f"  medians: {ratio:.1f}x sooner than its best (aim 20x: {verdict(ratio >= 20)})")
+    )
+    print(
+        f"  medians: {ours:.1f} s against {theirs:.1f} s for its best strategy, "
+        f"{theirs / ours:.1f}x sooner (aim 20x: {verdict(theirs / ours >= 20)})"
+    )
 
 
 def repeat(bench: Bench, spec: Path) -> None:
@@ -164,6 +187,8 @@ def main() -> None:
     add_options(parser)
     parser.add_argument("--sample", type=int, default=80, help="the peer's random sample")
     parser.add_argument("--exhaustive", type=Path, help="a kept sgemm.db from this model of GPU")
+    parser.add_argument("--budget", type=int, default=500, help="trials for a search, at most")
+    parser.add_argument("--seed", type=int, default=0, help="a search's first seed")
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--peer-seeds", type=int, default=3)
     parser.add_argument("--peer-strategies", nargs="+", default=PEER_STRATEGIES)
