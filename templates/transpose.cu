@@ -14,13 +14,17 @@ using Tile = float[TILE_ROWS][TILE_COLS + PAD];
 constexpr int STEPS = TILE_ROWS * TILE_COLS / (BLOCK * VEC);
 static_assert(STEPS * BLOCK * VEC == TILE_ROWS * TILE_COLS, "threads must share the tile evenly");
 
-TSM_DEVICE void move_whole_tile(Tile &tile, float *out, const float *in, int rows, int cols) {
+// For matrices whose rows are aligned both ways, so that a pack lies wholly inside or outside.
+TSM_DEVICE void move_packs(Tile &tile, float *out, const float *in, int rows, int cols,
+                           unsigned rows_left, unsigned cols_left) {
     // All loads are issued before the first is waited for.
-    tsm::pack<float, VEC> held[STEPS];
+    tsm::pack<float, VEC> held[STEPS] = {};
 #pragma unroll
     for (int step = 0; step < STEPS; step++) {
         const unsigned at = (step * BLOCK + threadIdx.x) * VEC;
-        held[step] = tsm::load<VEC, STREAM>(in + (size_t)(at / TILE_COLS) * cols + at % TILE_COLS);
+        const unsigned row = at / TILE_COLS, col = at % TILE_COLS;
+        if (row < rows_left && col < cols_left)
+            held[step] = tsm::load<VEC, STREAM>(in + (size_t)row * cols + col);
     }
 #pragma unroll
     for (int step = 0; step < STEPS; step++) {
@@ -36,13 +40,12 @@ TSM_DEVICE void move_whole_tile(Tile &tile, float *out, const float *in, int row
         tsm::pack<float, VEC> column;
 #pragma unroll
         for (int i = 0; i < VEC; i++) column[i] = tile[row + i][col];
-        tsm::store(out + (size_t)col * rows + row, column);
+        if (row < rows_left && col < cols_left) tsm::store(out + (size_t)col * rows + row, column);
     }
 }
 
-// For tiles on the matrix's edge, and for matrices whose rows are not aligned.
-TSM_DEVICE void move_any_tile(Tile &tile, float *out, const float *in, int rows, int cols,
-                              int rows_left, int cols_left) {
+TSM_DEVICE void move_floats(Tile &tile, float *out, const float *in, int rows, int cols,
+                            int rows_left, int cols_left) {
 #pragma unroll 4
     for (int at = threadIdx.x; at < TILE_ROWS * TILE_COLS; at += BLOCK) {
         const int row = at / TILE_COLS, col = at % TILE_COLS;
@@ -64,8 +67,8 @@ TSM_KERNEL transpose(float *__restrict__ out, const float *__restrict__ in, int 
     const bool aligned = tsm::is_aligned<VEC>(in, cols) && tsm::is_aligned<VEC>(out, rows);
     in += (size_t)top * cols + left;
     out += (size_t)left * rows + top;
-    if (aligned && rows - top >= TILE_ROWS && cols - left >= TILE_COLS)
-        move_whole_tile(tile, out, in, rows, cols);
+    if (aligned)
+        move_packs(tile, out, in, rows, cols, rows - top, cols - left);
     else
-        move_any_tile(tile, out, in, rows, cols, rows - top, cols - left);
+        move_floats(tile, out, in, rows, cols, rows - top, cols - left);
 }
