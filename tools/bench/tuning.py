@@ -155,10 +155,12 @@ def repeat(bench: Bench, spec: Path) -> None:
     print(f"{spec.name}: five winners within {spread:.2%} (target 2%: {verdict(spread <= 0.02)})")
 
 
-def nearest(bench: Bench, spec: str, shapes: list[str], budget: int) -> None:
+def nearest_share(bench: Bench, spec: str, shapes: list[str], seed: int) -> float:
+    """The nearest match's speed over the own winner's, averaged over every second shape."""
+
     def tune(environment: dict[str, str], chosen: list[str]) -> list[Row]:
         options = [word for shape in chosen for word in ("--shape", shape)]
-        return bench.tune(environment, spec, "--budget", budget, *options).rows
+        return bench.tune(environment, spec, "--budget", 150, "--seed", seed, *options).rows
 
     environment = bench.cold("nearest")
     first = tune(environment, shapes[::2])[0]
@@ -172,10 +174,22 @@ def nearest(bench: Bench, spec: str, shapes: list[str], budget: int) -> None:
             environment, spec, own["shape"], [own["best"], match.rows[0]["config"]]
         )
         fractions.append(tuned / near)
-        print(f"  {settings(own['shape'])}: nearest {near:.2f} us, own {tuned:.2f} us")
-    mean = statistics.mean(fractions)
+        print(
+            f"  {own['device']}, seed {seed}, {settings(own['shape'])}: "
+            f"nearest {near:.2f} us, own {tuned:.2f} us"
+        )
+    return statistics.mean(fractions)
+
+
+def nearest(bench: Bench, seeds: range) -> None:
+    """Each seed crowns another of a shape's tied configurations, and they differ elsewhere."""
+    sizes = [512, 700, 1024, 1400, 2048, 2900, 4096, 5800, 8192]
+    shapes = [f"rows={size},cols={size}" for size in sizes]
+    shares = [nearest_share(bench, "transpose", shapes, seed) for seed in seeds]
+    mean = statistics.mean(shares)
     print(
-        f"{first['kernel']} on {first['device']}: {mean:.1%} (target 95%: {verdict(mean >= 0.95)})"
+        f"transpose: {mean:.1%} (target 95%: {verdict(mean >= 0.95)}), "
+        f"and {min(shares):.1%} with the worst seed"
     )
 
 
@@ -188,7 +202,7 @@ def main() -> None:
     parser.add_argument("--sample", type=int, default=80, help="the peer's random sample")
     parser.add_argument("--exhaustive", type=Path, help="a kept sgemm.db from this model of GPU")
     parser.add_argument("--budget", type=int, default=500, help="trials for a search, at most")
-    parser.add_argument("--seed", type=int, default=0, help="a search's first seed")
+    parser.add_argument("--seed", type=int, default=0, help="the first seed")
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--peer-seeds", type=int, default=3)
     parser.add_argument("--peer-strategies", nargs="+", default=PEER_STRATEGIES)
@@ -206,8 +220,7 @@ def main() -> None:
     if "repeat" in options.parts:
         repeat(bench, CASES / "transpose.yaml")
     if "nearest" in options.parts:
-        sizes = [512, 700, 1024, 1400, 2048, 2900, 4096, 5800, 8192]
-        nearest(bench, "transpose", [f"rows={size},cols={size}" for size in sizes], 150)
+        nearest(bench, range(options.seed, options.seed + options.seeds))
 
 
 if __name__ == "__main__":
