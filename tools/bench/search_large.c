@@ -6,7 +6,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/resource.h>
+#include <string.h>
 
 #include "search/search.h"
 #include "tuner/base/clock.h"
@@ -15,6 +15,19 @@
 #include "tuner/spec/load.h"
 
 enum { MOST_IN_FLIGHT = 256, MOST_PRIORS = 8, PRIOR_SIZE = 3000 };
+
+/* getrusage would report the parent's peak where that is higher, as it lasts through exec. */
+static double peak_megabytes(void) {
+    static const char key[] = "VmHWM:";
+    char line[256];
+    double peak = NAN;
+    FILE *file = fopen("/proc/self/status", "r");
+    if (!file) return peak;
+    while (fgets(line, sizeof line, file))
+        if (!strncmp(line, key, strlen(key))) peak = strtod(line + strlen(key), NULL) * 1024e-6;
+    fclose(file);
+    return peak;
+}
 
 typedef struct bench {
     int64_t parameters, trials, in_flight, priors;
@@ -84,14 +97,12 @@ static tsm_status measure(bench *run, tsm_error *error) {
         best = fmin(best, time_of(run, config, 0));
         if (!near_at && best <= 1.02) near_at = asked;
     }
-    struct rusage usage;
-    getrusage(RUSAGE_SELF, &usage);
     printf(
         "{\"points\":%.0f,\"trials\":%lld,\"start_s\":%.3f,\"mean_step_ms\":%.2f,"
         "\"longest_step_ms\":%.1f,\"peak_mb\":%.1f,\"score\":%.4f,\"within_2_percent_at\":%lld}\n",
         tsm_space_size_of(run->space).total, (long long)asked, start,
-        (cpu_seconds() - start) * 1e3 / (double)asked, longest * 1e3,
-        (double)usage.ru_maxrss * 1024e-6, 1 / best, (long long)near_at);
+        (cpu_seconds() - start) * 1e3 / (double)asked, longest * 1e3, peak_megabytes(), 1 / best,
+        (long long)near_at);
     return TSM_OK;
 }
 
