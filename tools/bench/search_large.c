@@ -10,6 +10,7 @@
 
 #include "search/search.h"
 #include "tuner/base/clock.h"
+#include "tuner/base/file.h"
 #include "tuner/base/number.h"
 #include "tuner/model/problem.h"
 #include "tuner/spec/load.h"
@@ -19,13 +20,13 @@ enum { MOST_IN_FLIGHT = 256, MOST_PRIORS = 8, PRIOR_SIZE = 3000 };
 /* getrusage would report the parent's peak where that is higher, as it lasts through exec. */
 static double peak_megabytes(void) {
     static const char key[] = "VmHWM:";
-    char line[256];
-    double peak = NAN;
-    FILE *file = fopen("/proc/self/status", "r");
-    if (!file) return peak;
-    while (fgets(line, sizeof line, file))
-        if (!strncmp(line, key, strlen(key))) peak = strtod(line + strlen(key), NULL) * 1024e-6;
-    fclose(file);
+    tsm_text facts = {0};
+    tsm_error error;
+    const char *found = NULL;
+    if (tsm_file_read("/proc/self/status", 1 << 20, &facts, &error) == TSM_OK)
+        found = strstr(tsm_text_string(&facts), key);
+    const double peak = found ? strtod(found + strlen(key), NULL) * 1024e-6 : NAN;
+    tsm_text_free(&facts);
     return peak;
 }
 
