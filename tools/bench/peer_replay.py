@@ -75,6 +75,7 @@ def theirs(recording: Recording, cache: Path, strategy: str, budget: int, seed: 
         return tuple(int(values[name]) for name in recording.names)
 
     def allowed(*in_order: int, **by_name: int) -> bool:
+        """Kernel Tuner's solver passes the values in order, and its other checks by name."""
         return (in_order or config_of(by_name)) in recording.times
 
     random.seed(seed)
