@@ -18,7 +18,7 @@ file(GLOB programs CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test
 foreach(source IN LISTS programs)
   string(REGEX REPLACE "(.*)/test_(.*)[.]c" "\\1_\\2" name ${source})
   add_executable(test_${name} ${source})
-  target_link_libraries(test_${name} PRIVATE tsm_loop tsm_exchange tsm_report tsm::cmocka
+  target_link_libraries(test_${name} PRIVATE tsm_all tsm::cmocka
                         sanitizer_defaults $<TARGET_NAME_IF_EXISTS:tilesmith_static>)
   add_test(NAME ${name} COMMAND test_${name})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 300)

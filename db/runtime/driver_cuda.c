@@ -2,8 +2,8 @@
 #include <dlfcn.h>
 
 #include "db/runtime/driver.h"
-#include "tuner/backend/cuda/driver.h"
-#include "tuner/backend/library.h"
+#include "tuner/driver/cuda/api.h"
+#include "tuner/driver/library.h"
 
 enum { CAPTURE_MODE_RELAXED = 2 };
 
@@ -16,7 +16,7 @@ enum { CAPTURE_MODE_RELAXED = 2 };
     F(cuThreadExchangeStreamCaptureMode, true, int *)
 
 typedef struct cuda_driver {
-    tsm_driver base;
+    tsm_runtime_driver base;
     tsm_cuda_driver api;
     int count;
 #define MEMBER(name, required, ...) int (*(name))(__VA_ARGS__);
@@ -24,7 +24,7 @@ typedef struct cuda_driver {
 #undef MEMBER
 } cuda_driver;
 
-static const cuda_driver *cuda_of(const tsm_driver *driver) {
+static const cuda_driver *cuda_of(const tsm_runtime_driver *driver) {
     return (const cuda_driver *)driver;
 }
 
@@ -32,7 +32,7 @@ static tsm_status check(const cuda_driver *cuda, int code, const char *doing, ts
     return code ? tsm_cuda_check(&cuda->api, code, TSM_ERROR_DEVICE, doing, error) : TSM_OK;
 }
 
-static tsm_status cuda_open(tsm_driver *driver, tsm_error *error) {
+static tsm_status cuda_open(tsm_runtime_driver *driver, tsm_error *error) {
 #define ROW(name, required, ...) {#name, offsetof(cuda_driver, name), required},
     static const tsm_library_symbol symbols[] = {GUEST_FUNCTIONS(ROW)};
 #undef ROW
@@ -43,7 +43,7 @@ static tsm_status cuda_open(tsm_driver *driver, tsm_error *error) {
     return tsm_library_bind(library, "the NVIDIA driver", symbols, TSM_COUNT(symbols), cuda, error);
 }
 
-static tsm_status cuda_describe(const tsm_driver *driver, int *index, tsm_device *device,
+static tsm_status cuda_describe(const tsm_runtime_driver *driver, int *index, tsm_device *device,
                                 tsm_error *error) {
     const cuda_driver *cuda = cuda_of(driver);
     int handle;
@@ -56,7 +56,7 @@ static tsm_status cuda_describe(const tsm_driver *driver, int *index, tsm_device
 }
 
 /* A context's address may be used again, as after cudaDeviceReset; its id is not. */
-static bool cuda_current(const tsm_driver *driver, uint64_t *context) {
+static bool cuda_current(const tsm_runtime_driver *driver, uint64_t *context) {
     const cuda_driver *cuda = cuda_of(driver);
     unsigned long long id = 0;
     void *address = NULL;
@@ -68,7 +68,8 @@ static bool cuda_current(const tsm_driver *driver, uint64_t *context) {
 
 /* As the runtime API does on a thread's first call. The primary context stays retained, because the
  * caller's memory may come to live in it. */
-static tsm_status cuda_enter(const tsm_driver *driver, void *stream, int index, tsm_error *error) {
+static tsm_status cuda_enter(const tsm_runtime_driver *driver, void *stream, int index,
+                             tsm_error *error) {
     const cuda_driver *cuda = cuda_of(driver);
     void *context = NULL;
     int handle, code = 0;
@@ -81,7 +82,7 @@ static tsm_status cuda_enter(const tsm_driver *driver, void *stream, int index, 
 }
 
 /* Loading allocates, which a capture in the global mode would otherwise forbid. */
-static tsm_status cuda_load(const tsm_driver *driver, const void *code, const char *name,
+static tsm_status cuda_load(const tsm_runtime_driver *driver, const void *code, const char *name,
                             void **module, void **function, tsm_error *error) {
     const cuda_driver *cuda = cuda_of(driver);
     int mode = CAPTURE_MODE_RELAXED;
@@ -93,19 +94,19 @@ static tsm_status cuda_load(const tsm_driver *driver, const void *code, const ch
     return check(cuda, result, "cannot load the stored code", error);
 }
 
-static void cuda_unload(const tsm_driver *driver, void *module) {
+static void cuda_unload(const tsm_runtime_driver *driver, void *module) {
     cuda_of(driver)->api.cuModuleUnload(module);
 }
 
-static tsm_status cuda_symbol(const tsm_driver *driver, void *module, const char *name,
+static tsm_status cuda_symbol(const tsm_runtime_driver *driver, void *module, const char *name,
                               uint64_t *address, size_t *size, tsm_error *error) {
     const cuda_driver *cuda = cuda_of(driver);
     return check(cuda, cuda->api.cuModuleGetGlobal_v2(address, size, module, name),
                  "cannot find the symbol", error);
 }
 
-static tsm_status cuda_allow_shared(const tsm_driver *driver, void *function, uint32_t bytes,
-                                    tsm_error *error) {
+static tsm_status cuda_allow_shared(const tsm_runtime_driver *driver, void *function,
+                                    uint32_t bytes, tsm_error *error) {
     const cuda_driver *cuda = cuda_of(driver);
     return check(cuda,
                  cuda->api.cuFuncSetAttribute(function, CU_FUNCTION_MAX_DYNAMIC_SHARED_SIZE_BYTES,
@@ -113,12 +114,13 @@ static tsm_status cuda_allow_shared(const tsm_driver *driver, void *function, ui
                  "cannot have the kernel's shared memory", error);
 }
 
-static tsm_status cuda_encode(const tsm_driver *driver, const char *arch, const tsm_tensor_map *map,
-                              uint64_t buffer, void *encoded, tsm_error *error) {
+static tsm_status cuda_encode(const tsm_runtime_driver *driver, const char *arch,
+                              const tsm_tensor_map *map, uint64_t buffer, void *encoded,
+                              tsm_error *error) {
     return tsm_cuda_encode_tensor_map(&cuda_of(driver)->api, arch, map, buffer, encoded, error);
 }
 
-static tsm_status cuda_upload(const tsm_driver *driver, uint64_t address, const void *bytes,
+static tsm_status cuda_upload(const tsm_runtime_driver *driver, uint64_t address, const void *bytes,
                               size_t size, void *stream, tsm_error *error) {
     const cuda_driver *cuda = cuda_of(driver);
     return check(cuda,
@@ -127,9 +129,9 @@ static tsm_status cuda_upload(const tsm_driver *driver, uint64_t address, const 
                  "cannot write to the GPU's memory", error);
 }
 
-static tsm_status cuda_launch(const tsm_driver *driver, void *function, const uint32_t *grid,
-                              const uint32_t *block, uint32_t shared_bytes, void *stream,
-                              void **arguments, tsm_error *error) {
+static tsm_status cuda_launch(const tsm_runtime_driver *driver, void *function,
+                              const uint32_t *grid, const uint32_t *block, uint32_t shared_bytes,
+                              void *stream, void **arguments, tsm_error *error) {
     const cuda_driver *cuda = cuda_of(driver);
     return check(cuda,
                  cuda->api.cuLaunchKernel(function, grid[0], grid[1], grid[2], block[0], block[1],

@@ -2,20 +2,20 @@
 #include <dlfcn.h>
 
 #include "db/runtime/driver.h"
-#include "tuner/backend/hip/api.h"
-#include "tuner/backend/library.h"
+#include "tuner/driver/hip/api.h"
+#include "tuner/driver/library.h"
 
 enum { CAPTURE_MODE_RELAXED = 2 };
 
 typedef struct hip_driver {
-    tsm_driver base;
+    tsm_runtime_driver base;
     tsm_hip_runtime api;
     int count;
     int (*hipGetDevice)(int *);
     int (*hipThreadExchangeStreamCaptureMode)(int *);
 } hip_driver;
 
-static const hip_driver *hip_of(const tsm_driver *driver) {
+static const hip_driver *hip_of(const tsm_runtime_driver *driver) {
     return (const hip_driver *)driver;
 }
 
@@ -38,7 +38,7 @@ static tsm_status find_library(void **library, tsm_error *error) {
     return tsm_library_load(&search, library, NULL, error);
 }
 
-static tsm_status hip_open(tsm_driver *driver, tsm_error *error) {
+static tsm_status hip_open(tsm_runtime_driver *driver, tsm_error *error) {
 #define SHARED(result, name, parameters) {#name, offsetof(hip_driver, api.name), true},
 #define OWN(name) {#name, offsetof(hip_driver, name), true},
     static const tsm_library_symbol symbols[] = {TSM_HIP_RUNTIME_FUNCTIONS(SHARED) OWN(hipGetDevice)
@@ -52,7 +52,7 @@ static tsm_status hip_open(tsm_driver *driver, tsm_error *error) {
     return tsm_fail(error, TSM_ERROR_UNAVAILABLE, "HIP is installed, but finds no AMD GPU");
 }
 
-static tsm_status hip_describe(const tsm_driver *driver, int *index, tsm_device *device,
+static tsm_status hip_describe(const tsm_runtime_driver *driver, int *index, tsm_device *device,
                                tsm_error *error) {
     const hip_driver *hip = hip_of(driver);
     tsm_hip_properties properties = {0};
@@ -66,20 +66,21 @@ static tsm_status hip_describe(const tsm_driver *driver, int *index, tsm_device 
     return TSM_OK;
 }
 
-static bool hip_current(const tsm_driver *driver, uint64_t *context) {
+static bool hip_current(const tsm_runtime_driver *driver, uint64_t *context) {
     int index = 0;
     const bool found = !hip_of(driver)->hipGetDevice(&index);
     *context = (uint64_t)index;
     return found;
 }
 
-static tsm_status hip_enter(const tsm_driver *driver, void *stream, int index, tsm_error *error) {
+static tsm_status hip_enter(const tsm_runtime_driver *driver, void *stream, int index,
+                            tsm_error *error) {
     (void)stream;
     const hip_driver *hip = hip_of(driver);
     return check(hip, hip->api.hipSetDevice(index < 0 ? 0 : index), "cannot select the GPU", error);
 }
 
-static tsm_status hip_load(const tsm_driver *driver, const void *code, const char *name,
+static tsm_status hip_load(const tsm_runtime_driver *driver, const void *code, const char *name,
                            void **module, void **function, tsm_error *error) {
     const hip_driver *hip = hip_of(driver);
     int mode = CAPTURE_MODE_RELAXED;
@@ -91,11 +92,11 @@ static tsm_status hip_load(const tsm_driver *driver, const void *code, const cha
     return check(hip, result, "cannot load the stored code", error);
 }
 
-static void hip_unload(const tsm_driver *driver, void *module) {
+static void hip_unload(const tsm_runtime_driver *driver, void *module) {
     hip_of(driver)->api.hipModuleUnload(module);
 }
 
-static tsm_status hip_symbol(const tsm_driver *driver, void *module, const char *name,
+static tsm_status hip_symbol(const tsm_runtime_driver *driver, void *module, const char *name,
                              uint64_t *address, size_t *size, tsm_error *error) {
     const hip_driver *hip = hip_of(driver);
     void *pointer = NULL;
@@ -104,7 +105,7 @@ static tsm_status hip_symbol(const tsm_driver *driver, void *module, const char 
     return check(hip, code, "cannot find the symbol", error);
 }
 
-static tsm_status hip_upload(const tsm_driver *driver, uint64_t address, const void *bytes,
+static tsm_status hip_upload(const tsm_runtime_driver *driver, uint64_t address, const void *bytes,
                              size_t size, void *stream, tsm_error *error) {
     const hip_driver *hip = hip_of(driver);
     void *to = (void *)(uintptr_t)address;
@@ -114,7 +115,7 @@ static tsm_status hip_upload(const tsm_driver *driver, uint64_t address, const v
                  "cannot write to the GPU's memory", error);
 }
 
-static tsm_status hip_launch(const tsm_driver *driver, void *function, const uint32_t *grid,
+static tsm_status hip_launch(const tsm_runtime_driver *driver, void *function, const uint32_t *grid,
                              const uint32_t *block, uint32_t shared_bytes, void *stream,
                              void **arguments, tsm_error *error) {
     const hip_driver *hip = hip_of(driver);

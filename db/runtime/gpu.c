@@ -8,7 +8,7 @@ static tsm_status open_driver(tsm_store *store, tsm_vendor vendor, tsm_error *er
     const tsm_driver_calls *calls = tsm_vendor_driver(vendor);
     if (!calls)
         return tsm_fail(error, TSM_ERROR_UNAVAILABLE, "only the tuner runs the cpu device's code");
-    tsm_driver *driver = calloc(1, calls->size);
+    tsm_runtime_driver *driver = calloc(1, calls->size);
     if (!driver) return tsm_fail_memory(error);
     driver->calls = calls;
     const tsm_status status = calls->open(driver, error);
@@ -19,7 +19,7 @@ static tsm_status open_driver(tsm_store *store, tsm_vendor vendor, tsm_error *er
     return status;
 }
 
-tsm_status tsm_store_driver(tsm_store *store, tsm_vendor vendor, const tsm_driver **driver,
+tsm_status tsm_store_driver(tsm_store *store, tsm_vendor vendor, const tsm_runtime_driver **driver,
                             tsm_error *error) {
     if ((*driver = store->drivers[vendor])) return TSM_OK;
     pthread_mutex_lock(&store->device_lock);
@@ -54,7 +54,7 @@ tsm_result tsm_gpu_detect(tsm_store *store, int index, const tsm_gpu **gpu, tsm_
     tsm_error error, reasons = {.message = "no GPU was found"};
     for (tsm_vendor vendor = 0; vendor < TSM_VENDOR_COUNT; vendor++) {
         if (!tsm_vendor_driver(vendor)) continue;
-        const tsm_driver *driver;
+        const tsm_runtime_driver *driver;
         tsm_device device;
         int chosen = index;
         tsm_status status = tsm_store_driver(store, vendor, &driver, &error);

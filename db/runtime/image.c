@@ -29,7 +29,7 @@ tsm_image *tsm_image_acquire(const tsm_db_code *code, tsm_image *known) {
 void tsm_image_release(tsm_image *image) {
     if (--image->users) return;
     for (tsm_loaded *loaded = image->loaded, *next; loaded; loaded = next) {
-        const tsm_driver *driver = loaded->driver;
+        const tsm_runtime_driver *driver = loaded->driver;
         uint64_t context;
         if (driver->calls->current(driver, &context) && context == loaded->context)
             driver->calls->unload(driver, loaded->module);

@@ -13,7 +13,7 @@ typedef struct tsm_loaded {
     uint64_t context;
     void *function, *module;
     _Atomic uint32_t shared_bytes; /* the most that the function has been readied for */
-    const tsm_driver *driver;
+    const tsm_runtime_driver *driver;
     struct tsm_loaded *next;
 } tsm_loaded;
 

@@ -6,14 +6,15 @@
 #include "db/runtime/fit.h"
 #include "db/runtime/store.h"
 
-static tsm_loaded *find_loaded(tsm_image *image, const tsm_driver *driver, uint64_t context) {
+static tsm_loaded *find_loaded(tsm_image *image, const tsm_runtime_driver *driver,
+                               uint64_t context) {
     tsm_loaded *loaded = atomic_load_explicit(&image->loaded, memory_order_acquire);
     while (loaded && (loaded->context != context || loaded->driver != driver))
         loaded = loaded->next;
     return loaded;
 }
 
-static tsm_status add_loaded(tsm_image *image, const tsm_driver *driver, uint64_t context,
+static tsm_status add_loaded(tsm_image *image, const tsm_runtime_driver *driver, uint64_t context,
                              tsm_loaded **added, tsm_error *error) {
     tsm_loaded *loaded = malloc(sizeof *loaded);
     if (!loaded) return tsm_fail_memory(error);
@@ -29,7 +30,7 @@ static tsm_status add_loaded(tsm_image *image, const tsm_driver *driver, uint64_
 
 /* The caller holds the device lock. The allowance only grows, so other threads' launches, which
  * read it without the lock, stay valid. */
-static tsm_status load_locked(tsm_image *image, const tsm_driver *driver, uint64_t context,
+static tsm_status load_locked(tsm_image *image, const tsm_runtime_driver *driver, uint64_t context,
                               uint32_t shared_bytes, tsm_loaded **loaded, tsm_error *error) {
     if (!(*loaded = find_loaded(image, driver, context)))
         TSM_TRY(add_loaded(image, driver, context, loaded, error));
@@ -46,7 +47,7 @@ static tsm_status make_ready(const tsm_choice *choice, void *stream, tsm_loaded 
         return tsm_fail(error, TSM_ERROR_INPUT, "the choice has no code");
     const tsm_build *build = choice->internal.build;
     const tsm_gpu *gpu = choice->internal.gpu;
-    const tsm_driver *driver;
+    const tsm_runtime_driver *driver;
     uint64_t context;
     TSM_TRY(tsm_store_driver(gpu->store, build->recipe->vendor, &driver, error));
     if (!driver->calls->current(driver, &context)) {
@@ -88,7 +89,7 @@ static uint64_t address_in(const void *argument) {
     return address;
 }
 
-static tsm_status supply_map(const tsm_choice *choice, const tsm_driver *driver,
+static tsm_status supply_map(const tsm_choice *choice, const tsm_runtime_driver *driver,
                              const tsm_recipe_argument *argument, launch_frame *frame,
                              void *encoded, tsm_error *error) {
     tsm_tensor_map map = {argument->type, (uint32_t)argument->map_rank,
@@ -105,8 +106,8 @@ static tsm_status supply_map(const tsm_choice *choice, const tsm_driver *driver,
 }
 
 /* Everything that can be refused comes before the first thing that is queued. */
-static tsm_status complete_frame(const tsm_choice *choice, const tsm_driver *driver, void *stream,
-                                 launch_frame *frame, tsm_error *error) {
+static tsm_status complete_frame(const tsm_choice *choice, const tsm_runtime_driver *driver,
+                                 void *stream, launch_frame *frame, tsm_error *error) {
     const tsm_recipe *recipe = ((const tsm_build *)choice->internal.build)->recipe;
     const tsm_recipe_argument *arguments = recipe->arguments;
     tsm_fit_choice(choice, frame->slots);
@@ -148,7 +149,7 @@ static tsm_status launch(const tsm_choice *choice, void *stream, void *const *ar
         frame.arguments[i] = arguments[i];
         is_complete &= arguments[i] && !is_cleared(&recipe->arguments[i]);
     }
-    const tsm_driver *driver = loaded->driver;
+    const tsm_runtime_driver *driver = loaded->driver;
     if (!is_complete) TSM_TRY(complete_frame(choice, driver, stream, &frame, error));
     return driver->calls->launch(driver, loaded->function, choice->grid, choice->block,
                                  choice->shared_bytes, stream, frame.arguments, error);
@@ -165,7 +166,7 @@ static tsm_status set_symbol(const tsm_choice *choice, void *stream, const char 
     if (!name || !bytes) return tsm_fail(error, TSM_ERROR_INPUT, "the name or the data is NULL");
     tsm_loaded *loaded;
     TSM_TRY(make_ready(choice, stream, &loaded, error));
-    const tsm_driver *driver = loaded->driver;
+    const tsm_runtime_driver *driver = loaded->driver;
     tsm_operand operand;
     for (size_t i = 0; tsm_choice_operand(choice, i, &operand) == TSM_SUCCESS; i++) {
         if (!operand.symbol || strcmp(operand.name, name) != 0) continue;

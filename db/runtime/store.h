@@ -29,7 +29,7 @@ struct tsm_store {
     _Atomic(tsm_index *) index;
     bool counts_misses;
     tsm_literals literals;
-    _Atomic(tsm_driver *) drivers[TSM_VENDOR_COUNT];
+    _Atomic(tsm_runtime_driver *) drivers[TSM_VENDOR_COUNT];
 
     pthread_mutex_t device_lock; /* for these lists, and to add a driver or a module */
     tsm_gpu *gpus;
@@ -40,7 +40,7 @@ struct tsm_store {
 };
 
 /* Loads the vendor's driver on first use. */
-tsm_status tsm_store_driver(tsm_store *store, tsm_vendor vendor, const tsm_driver **driver,
+tsm_status tsm_store_driver(tsm_store *store, tsm_vendor vendor, const tsm_runtime_driver **driver,
                             tsm_error *error);
 
 /* Turns an internal status into the public result and message. */

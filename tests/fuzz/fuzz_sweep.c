@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tuner/loop/sweep_plan.h"
 #include "tuner/spec/load.h"
+#include "tuner/sweep/plan.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static const char text[] = "shapes: [{n: 1, dtype: f32}]\nparameters: {P: [1]}\n";

@@ -6,7 +6,7 @@ file(GLOB fuzzers CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_LIST_DIR}
 list(TRANSFORM fuzzers REPLACE "^fuzz_(.*)[.]c$" "\\1")
 foreach(name IN LISTS fuzzers)
   add_executable(fuzz_${name} ${CMAKE_CURRENT_LIST_DIR}/fuzz_${name}.c)
-  target_link_libraries(fuzz_${name} PRIVATE tsm_loop tsm_exchange tsm_report
+  target_link_libraries(fuzz_${name} PRIVATE tsm_all
                         $<TARGET_NAME_IF_EXISTS:tilesmith_static>)
   target_compile_options(fuzz_${name} PRIVATE -Wno-missing-prototypes)
   if(TILESMITH_FUZZ)

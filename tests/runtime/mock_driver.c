@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "tuner/backend/hip/api.h"
+#include "tuner/driver/hip/api.h"
 
 enum { RELAXED = 2, INVALID_VALUE = 1, INVALID_CONTEXT = 201, NOT_FOUND = 500, CAPTURING = 900 };
 

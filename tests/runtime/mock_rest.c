@@ -1,6 +1,6 @@
 /* Every function that a driver must have and mock_driver.c does not define: it does nothing. */
-#include "tuner/backend/cuda/driver.h"
-#include "tuner/backend/hip/api.h"
+#include "tuner/driver/cuda/api.h"
+#include "tuner/driver/hip/api.h"
 
 #define IDLE(name)                                                                                 \
     __attribute__((weak)) int(name)(void) {                                                        \

@@ -2,7 +2,7 @@
 #ifndef TSM_CLI_CHECK_OUTPUT_H
 #define TSM_CLI_CHECK_OUTPUT_H
 
-#include "tuner/loop/check_lanes.h"
+#include "tuner/check/lanes.h"
 
 /* These print the results on standard output. */
 tsm_status tsm_check_print_json(const tsm_check *check, const tsm_lane_diagnosis *diagnosis,

@@ -4,7 +4,7 @@
 #include "tools/cli/cli.h"
 #include "tools/cli/table.h"
 #include "tuner/base/json.h"
-#include "tuner/measure/survey.h"
+#include "tuner/evaluator/survey.h"
 
 static void add_facts(const tsm_device *facts, tsm_text *line) {
     tsm_json_string(line, "name", facts->name);
@@ -20,14 +20,13 @@ static void add_facts(const tsm_device *facts, tsm_text *line) {
 }
 
 /* One line for each device, or one for a back end that has none. */
-static tsm_status print_json(const tsm_backend *backend, const tsm_survey *survey,
-                             tsm_error *error) {
+static tsm_status print_json(const tsm_driver *driver, const tsm_survey *survey, tsm_error *error) {
     tsm_text line = {0};
     tsm_status status = TSM_OK;
     for (size_t i = 0; status == TSM_OK && (!i || i < survey->device_count); i++) {
         const bool present = survey->device_count > 0;
         tsm_json_open(&line, NULL, '{');
-        tsm_json_string(&line, "backend", backend->name);
+        tsm_json_string(&line, "backend", driver->name);
         tsm_json_string(&line, "compiler", *survey->compiler ? survey->compiler : NULL);
         tsm_json_string(&line, "compiler_missing",
                         *survey->compiler ? NULL : survey->no_compiler.message);
@@ -41,7 +40,7 @@ static tsm_status print_json(const tsm_backend *backend, const tsm_survey *surve
     return status;
 }
 
-static void add_rows(const tsm_backend *backend, const tsm_survey *survey, tsm_table *table,
+static void add_rows(const tsm_driver *driver, const tsm_survey *survey, tsm_table *table,
                      tsm_text *notes) {
     for (size_t i = 0; i < survey->device_count; i++) {
         const tsm_device *facts = &survey->devices[i].facts;
@@ -54,12 +53,12 @@ static void add_rows(const tsm_backend *backend, const tsm_survey *survey, tsm_t
         tsm_table_end_row(table);
     }
     if (!survey->device_count)
-        tsm_text_format(notes, "\n%s: no device: %s", backend->name, survey->no_devices.message);
+        tsm_text_format(notes, "\n%s: no device: %s", driver->name, survey->no_devices.message);
     if (!*survey->compiler)
-        tsm_text_format(notes, "\n%s: no compiler: %s", backend->name, survey->no_compiler.message);
+        tsm_text_format(notes, "\n%s: no compiler: %s", driver->name, survey->no_compiler.message);
     else if (!survey->device_count)
         tsm_text_format(notes, "\n%s: %s is here, so 'tilesmith check' can compile for its targets",
-                        backend->name, survey->compiler);
+                        driver->name, survey->compiler);
 }
 
 static int run(const tsm_command *command, int argc, char **argv) {
@@ -72,15 +71,15 @@ static int run(const tsm_command *command, int argc, char **argv) {
     tsm_text notes = {0};
     tsm_error error;
     tsm_status status = TSM_OK;
-    const tsm_backend *backend;
+    const tsm_driver *driver;
     for (size_t i = 0; !json && i < TSM_COUNT(headings); i++)
         tsm_table_cell(&table, "%s", headings[i]);
     if (!json) tsm_table_end_row(&table);
-    for (size_t i = 0; status == TSM_OK && (backend = tsm_backend_at(i)); i++) {
+    for (size_t i = 0; status == TSM_OK && (driver = tsm_driver_at(i)); i++) {
         tsm_survey survey;
-        status = tsm_survey_backend(backend, &survey, &error);
-        if (status == TSM_OK && json) status = print_json(backend, &survey, &error);
-        if (status == TSM_OK && !json) add_rows(backend, &survey, &table, &notes);
+        status = tsm_survey_driver(driver, &survey, &error);
+        if (status == TSM_OK && json) status = print_json(driver, &survey, &error);
+        if (status == TSM_OK && !json) add_rows(driver, &survey, &table, &notes);
     }
     const tsm_status printed = tsm_table_print(&table, &error);
     if (status == TSM_OK) status = printed;

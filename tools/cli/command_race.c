@@ -2,8 +2,8 @@
 #include "tools/cli/measuring.h"
 #include "tools/cli/table.h"
 #include "tuner/base/json.h"
-#include "tuner/loop/tune.h"
 #include "tuner/spec/load.h"
+#include "tuner/tune/tune.h"
 
 typedef struct racing {
     tsm_words given;

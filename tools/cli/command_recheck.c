@@ -7,7 +7,7 @@
 #include "tools/cli/stored.h"
 #include "tuner/base/json.h"
 #include "tuner/base/number.h"
-#include "tuner/loop/recheck.h"
+#include "tuner/tune/recheck.h"
 
 typedef struct tally {
     bool json, dry_run;

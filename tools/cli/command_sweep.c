@@ -8,7 +8,7 @@
 #include "tuner/base/clock.h"
 #include "tuner/base/json.h"
 #include "tuner/base/number.h"
-#include "tuner/loop/sweep_slurm.h"
+#include "tuner/sweep/slurm.h"
 
 enum { DEFAULT_TASKS = 4 };
 

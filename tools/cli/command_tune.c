@@ -8,8 +8,8 @@
 #include "tools/cli/summary.h"
 #include "tuner/base/clock.h"
 #include "tuner/base/json.h"
-#include "tuner/loop/misses.h"
 #include "tuner/spec/load.h"
+#include "tuner/sweep/misses.h"
 
 typedef struct tuning {
     tsm_words given_shapes;

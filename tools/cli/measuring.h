@@ -3,7 +3,7 @@
 #define TSM_CLI_MEASURING_H
 
 #include "tools/cli/cli.h"
-#include "tuner/measure/pipeline.h"
+#include "tuner/evaluator/pipeline.h"
 
 typedef struct tsm_measuring {
     const char *device, *cache;

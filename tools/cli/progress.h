@@ -2,7 +2,7 @@
 #ifndef TSM_CLI_PROGRESS_H
 #define TSM_CLI_PROGRESS_H
 
-#include "tuner/loop/tune.h"
+#include "tuner/tune/tune.h"
 
 /* A zeroed one is ready. */
 typedef struct tsm_progress_bar {

@@ -2,7 +2,7 @@
 #ifndef TSM_CLI_SUMMARY_H
 #define TSM_CLI_SUMMARY_H
 
-#include "tuner/loop/tune.h"
+#include "tuner/tune/tune.h"
 
 /* Appends the kernel's name and the shape, such as "transpose n=4096". */
 void tsm_summary_label(const tsm_problem *problem, tsm_text *text);

@@ -3,7 +3,7 @@
 #define TSM_CLI_SWEEP_OUTPUT_H
 
 #include "tools/cli/progress.h"
-#include "tuner/loop/sweep.h"
+#include "tuner/sweep/sweep.h"
 
 /* Start from {.json = ...}. */
 typedef struct tsm_sweep_output {

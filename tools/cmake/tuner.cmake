@@ -11,8 +11,8 @@ tsm_dependency(msgpack HEADER msgpack.h NAMES msgpackc msgpack-c PACKAGE libmsgp
 
 tsm_embed(tuner/*.cu tuner/*.cuh tuner/*.hpp tuner/*.html tuner/*.css tuner/*.js db/*.sql
           configs/arch/*.yaml)
-tsm_names(backends tuner/backend/ /backend.c)
-tsm_registry(backends.inc ${backends})
+tsm_names(drivers tuner/driver/ /driver.c)
+tsm_registry(drivers.inc ${drivers})
 tsm_names(commands tools/cli/command_ .c)
 tsm_registry(commands.inc ${commands})
 
@@ -26,19 +26,30 @@ file(CONFIGURE OUTPUT ${TSM_GENERATED}/architectures.inc CONTENT "${rows}\n")
 tsm_module(base tuner/base tsm::xxhash m)
 tsm_module(expr tuner/expr tsm_base)
 tsm_module(model tuner/model tsm_expr)
-tsm_module(spec tuner/spec tsm_model tsm::yaml)
-tsm_module(backend tuner/backend tsm_model tsm::msgpack ${CMAKE_DL_LIBS})
+tsm_module(source tuner/source tsm_model)
+tsm_module(spec tuner/spec tsm_source tsm::yaml)
+tsm_module(driver tuner/driver tsm_model tsm::msgpack ${CMAKE_DL_LIBS})
+tsm_module(compiler tuner/compiler tsm_driver tsm_source)
 tsm_module(search search tsm_model tsm::gsl tsm::gslcblas m)
 tsm_module(db db tsm_model tsm::sqlite Threads::Threads ${CMAKE_DL_LIBS} m)
-tsm_module(measure tuner/measure tsm_backend tsm_spec)
+tsm_module(worker tuner/worker tsm_compiler)
+tsm_module(runner tuner/runner tsm_worker)
+tsm_module(evaluator tuner/evaluator tsm_runner tsm_spec)
 tsm_module(exchange tuner/exchange tsm_db tsm_spec tsm::yajl tsm::zlib)
 tsm_module(report tuner/report tsm_db tsm_spec)
-tsm_module(loop tuner/loop tsm_measure tsm_search tsm_db Threads::Threads)
+tsm_module(tune tuner/tune tsm_evaluator tsm_search tsm_db)
+tsm_module(check tuner/check tsm_evaluator)
+tsm_module(sweep tuner/sweep tsm_tune Threads::Threads)
+tsm_module(explain tuner/explain tsm_check)
+tsm_module(capture tuner/capture tsm_check)
+
+add_library(tsm_all INTERFACE)
+target_link_libraries(tsm_all INTERFACE tsm_sweep tsm_explain tsm_capture tsm_exchange tsm_report)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tools/cli/*.c)
 add_executable(tilesmith_program ${cli_sources})
 set_target_properties(tilesmith_program PROPERTIES OUTPUT_NAME tilesmith)
-target_link_libraries(tilesmith_program PRIVATE tsm_loop tsm_exchange tsm_report
+target_link_libraries(tilesmith_program PRIVATE tsm_all
                       $<TARGET_NAME_IF_EXISTS:tilesmith_static>)
 
 # The program finds its templates and specs in the build folder as it does once installed.

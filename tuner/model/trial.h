@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+enum { TSM_MAX_RACERS = 16 }; /* configurations that are timed interleaved */
+
 typedef enum tsm_verdict {
     TSM_TRIAL_OK,
     TSM_TRIAL_COMPILE_FAILED,

@@ -1,0 +1,205 @@
+/* What NVRTC and hipRTC must make of the same CUDA source, read from the code that they produce. */
+#include <stdio.h>
+
+#include "tests/support/rig.h"
+#include "tuner/base/file.h"
+#include "tuner/base/random.h"
+#include "tuner/driver/hip/metadata.h"
+
+static test_rig rig;
+
+static void need_compiler(const char *target) {
+    char version[64];
+    const char *in_ci = getenv("CI");
+    rig_close(&rig);
+    rig = (test_rig){tsm_driver_for_target(target)};
+    require(rig.driver);
+    tsm_copy_string(rig.device.target, sizeof rig.device.target, target);
+    if (tsm_toolchain_of(rig.driver)->open(&rig.compiler, version, &rig.error) == TSM_OK) return;
+    if (in_ci && *in_ci) fail_msg("%s", rig.error.message);
+    print_message("skipped: %s\n", rig.error.message);
+    skip();
+}
+
+/* 144 values that stay live across a loop. */
+static const char hungry[] = "__global__ void BOUNDS k(float *x, int n) {\n"
+                             "    float a[144];\n"
+                             "#pragma unroll\n"
+                             "    for (int i = 0; i < 144; i++) a[i] = x[i + 144 * threadIdx.x];\n"
+                             "#pragma unroll 1\n"
+                             "    for (int j = 0; j < n; j++) {\n"
+                             "#pragma unroll\n"
+                             "        for (int i = 0; i < 144; i++) a[i] = __sinf(a[i]);\n"
+                             "    }\n"
+                             "#pragma unroll\n"
+                             "    for (int i = 0; i < 144; i++) x[i + 144 * threadIdx.x] = a[i];\n"
+                             "}\n";
+
+static tsm_resources resources_with(const char *bounds, uint32_t budget) {
+    char defines[64];
+    snprintf(defines, sizeof defines, "#define BOUNDS %s\n", bounds);
+    tsm_binary binary = rig_compile(&rig, (tsm_compile_request){.source = hungry,
+                                                                .defines = defines,
+                                                                .block_threads = 256,
+                                                                .register_budget = budget});
+    const tsm_resources resources = binary.resources;
+    tsm_binary_free(&binary);
+    return resources;
+}
+
+static void a_register_budget_holds(void **state) {
+    need_compiler(*state);
+    const tsm_resources unlimited = resources_with("", 0), roomy = resources_with("", 128);
+    const tsm_resources tight = resources_with("__launch_bounds__(256)", 64);
+    print_message("%s: %d registers; with budgets of 128 and 64, %d and %d\n", (char *)*state,
+                  unlimited.registers, roomy.registers, tight.registers);
+    assert_true(unlimited.registers > 128 && unlimited.spill_bytes == 0);
+    assert_in_range(roomy.registers, 65, 128);
+    assert_in_range(tight.registers, 24, 64);
+    assert_true(tight.spill_bytes > roomy.spill_bytes && roomy.spill_bytes > 0);
+}
+
+/* Two blocks of 1,024 threads leave a thread 32 registers on sm_90, and 64 on gfx942. */
+static void the_second_launch_bound_counts_blocks(void **state) {
+    need_compiler(*state);
+    const int registers = resources_with("__launch_bounds__(1024, 2)", 0).registers;
+    assert_int_equal(registers, rig.driver->vendor == TSM_VENDOR_AMD ? 64 : 32);
+}
+
+static void cuda_source_compiles_unchanged_and_runs_where_it_can(void **state) {
+    need_compiler(*state);
+    const char *root = getenv("TILESMITH_SOURCE");
+    tsm_text path = {0}, source = {0};
+    tsm_text_format(&path, "%s/tests/compiler/dialect.cu", root ? root : ".");
+    assert_ok(tsm_file_read(path.data, 1 << 20, &source, &rig.error), &rig.error);
+    const tsm_compile_request request = {.source = source.data,
+                                         .defines = "#define T 4\n#define N 4\n",
+                                         .options = STRINGS("-DU=1", "--fmad=false", "-lineinfo")};
+    if (rig_open_device(&rig, 0) == TSM_OK) {
+        test_kernel kernel = rig_load(&rig, request);
+        int out[4] = {0};
+        struct {
+            int one;
+            float tie;
+        } given = {1, 1 + 0x1p-8f};
+        assert_ok(rig_run(&rig, &kernel, rig_grid(1, rig.device.warp_size, 0), out, sizeof out,
+                          (void *[]){NULL, &given}),
+                  &rig.error);
+        if (out[0]) fail_msg("the check at dialect.cu:%d failed", out[0]);
+        assert_int_equal(out[3], rig.device.warp_size);
+        rig_unload(&rig, &kernel);
+    } else {
+        print_message("compiled, but not run: %s\n", rig.error.message);
+        tsm_binary binary = rig_compile(&rig, request);
+        tsm_binary_free(&binary);
+    }
+    tsm_text_free(&path);
+    tsm_text_free(&source);
+}
+
+static void a_target_that_would_crash_hiprtc_is_unavailable(void **state) {
+    need_compiler(*state);
+    static const char *const rows[][2] = {
+        {"gfx999", "cannot compile for gfx999"},  {"gfx999", " gfx90a "},
+        {"gfx94", "cannot compile for gfx94;"},   {"gfx942:xnack", "features"},
+        {"gfx942:sramecc+:sramecc-", "features"}, {"gfx1100:xnack-", "features"},
+        {"gfx900:sramecc+", "features"},
+    };
+    for (size_t i = 0; i < TSM_COUNT(rows); i++) {
+        tsm_binary binary;
+        const tsm_compile_request request = {.target = rows[i][0], .source = "?"};
+        assert_int_equal(rig_try_compile(&rig, request, &binary), TSM_ERROR_UNAVAILABLE);
+        assert_contains(rig.error.message, rows[i][1]);
+    }
+}
+
+static void hiprtc_failures_say_their_cause(void **state) {
+    need_compiler(*state);
+    static const char *const rows[][2] = {
+        {SOURCE(__global__ void k(int *x) {
+             __shared__ int tile[50000];
+             atomicAdd(&tile[*x], 1);
+             *x = tile[1];
+         }),
+         "needs 200000 bytes of shared memory, and gfx942 has 65536"},
+        {SOURCE(__global__ void k(int *x) { asm("mov.u32 %0, %%laneid;"
+                                                : "=r"(*x)); }),
+         "gfx942 cannot run PTX"},
+        {"__device__ int k;", "k is not a __global__ function"},
+    };
+    for (size_t i = 0; i < TSM_COUNT(rows); i++) {
+        tsm_binary binary;
+        assert_ok(rig_try_compile(&rig, (tsm_compile_request){.source = rows[i][0]}, &binary),
+                  &rig.error);
+        assert_false(binary.compiled);
+        assert_contains(tsm_text_string(&binary.log), rows[i][1]);
+        tsm_binary_free(&binary);
+    }
+}
+
+static void a_missing_scratch_folder_is_the_machines_fault(void **state) {
+    need_compiler(*state);
+    tsm_binary binary;
+    const char *usual = getenv("TMPDIR");
+    char *saved = strdup(usual ? usual : "/tmp");
+    require(saved);
+    setenv("TMPDIR", "/dev/null/absent", 1);
+    const tsm_status status =
+        rig_try_compile(&rig, (tsm_compile_request){.source = "__global__ void k() {}"}, &binary);
+    setenv("TMPDIR", saved, 1);
+    free(saved);
+    assert_int_equal(status, TSM_ERROR_IO);
+    assert_contains(rig.error.message, "/dev/null/absent");
+    tsm_binary_free(&binary);
+}
+
+static void metadata_is_read_and_damage_is_survived(void **state) {
+    need_compiler(*state);
+    tsm_binary binary = rig_compile(
+        &rig, (tsm_compile_request){
+                  .source = "static_assert(TSM_WARP_SIZE == 32 && UINT8_MAX);\n"
+                            "__global__ void k(int *x, char c, double4 d) { *x = blockDim.x; }",
+                  .options = STRINGS("--use_fast_math", "--pre-include=stdint.h"),
+                  .block_threads = 96});
+    tsm_hip_kernel kernel;
+    const size_t size = binary.code.length, sizes[] = {8, 1, 32};
+    require(tsm_hip_kernel_read(binary.code.data, size, binary.names.data, &kernel));
+    assert_true(kernel.max_threads == 96 && kernel.argument_count == 3);
+    assert_memory_equal(kernel.argument_sizes, sizes, sizeof sizes);
+    tsm_random random = {1};
+    for (int round = 0; round < 2000; round++) {
+        const size_t kept = round % 8 ? size : 1 + tsm_random_below(&random, size);
+        char *damaged = malloc(kept);
+        require(damaged);
+        memcpy(damaged, binary.code.data, kept);
+        for (int i = 0; i < 3; i++)
+            damaged[tsm_random_below(&random, kept)] = (char)tsm_random_below(&random, 256);
+        if (tsm_hip_kernel_read(damaged, kept, binary.names.data, &kernel))
+            assert_true(kernel.max_threads > 0 && kernel.resources.shared_bytes >= 0);
+        free(damaged);
+    }
+    tsm_binary_free(&binary);
+}
+
+#define FOR_TARGET(test, target)                                                                   \
+    { #test " for " target, test, NULL, NULL, target }
+
+/* AMD comes first: a HIP from conda needs its own libstdc++, which is newer than the one that
+ * another library would bring in. */
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        FOR_TARGET(a_register_budget_holds, "gfx942"),
+        FOR_TARGET(a_register_budget_holds, "sm_90"),
+        FOR_TARGET(the_second_launch_bound_counts_blocks, "gfx942"),
+        FOR_TARGET(the_second_launch_bound_counts_blocks, "sm_90"),
+        FOR_TARGET(cuda_source_compiles_unchanged_and_runs_where_it_can, "gfx942"),
+        FOR_TARGET(cuda_source_compiles_unchanged_and_runs_where_it_can, "sm_90"),
+        FOR_TARGET(a_target_that_would_crash_hiprtc_is_unavailable, "gfx942"),
+        FOR_TARGET(hiprtc_failures_say_their_cause, "gfx942"),
+        FOR_TARGET(a_missing_scratch_folder_is_the_machines_fault, "gfx942"),
+        FOR_TARGET(metadata_is_read_and_damage_is_survived, "gfx1100"),
+    };
+    const int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    rig_close(&rig);
+    return failures;
+}

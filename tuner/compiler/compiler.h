@@ -1,0 +1,60 @@
+/* One table of operations that hides a vendor's compiler. Only worker processes call them: vendor
+ * libraries crash, hang and do not survive a fork. */
+#ifndef TSM_COMPILER_COMPILER_H
+#define TSM_COMPILER_COMPILER_H
+
+#include "tuner/base/hash.h"
+#include "tuner/base/text.h"
+#include "tuner/driver/driver.h"
+#include "tuner/model/spec.h"
+#include "tuner/model/trial.h"
+
+/* Opaque to all but the toolchain that made it. */
+typedef void tsm_compiler;
+
+/* The compiled text is: the back end's prelude, `defines`, a #line for `path`, and `source`. The
+ * prelude defines TSM_WARP_SIZE and one of TSM_TARGET_CUDA, TSM_TARGET_HIP and TSM_TARGET_CPU. */
+typedef struct tsm_compile_request {
+    const char *target;
+    const char *path; /* absolute; its folder is searched first for "headers" */
+    const char *source;
+    const char *defines; /* #define lines, with TSM_BLOCK_THREADS and TSM_REGISTER_BUDGET */
+    tsm_strings kernels; /* C++ names or template instances; resources are the first one's */
+    tsm_strings symbols; /* __constant__ or __device__ variables */
+    tsm_strings include_dirs, options;
+    uint32_t block_threads;   /* 0 if not known */
+    uint32_t register_budget; /* 0 is no cap; one that cannot be kept fails the compile, with why */
+} tsm_compile_request;
+
+/* A zeroed one is empty; tsm_binary_free releases it. */
+typedef struct tsm_binary {
+    bool compiled;
+    bool unsupported;  /* not compiled, because this back end lacks instructions that it needs */
+    tsm_text code;     /* what `load` takes */
+    tsm_text names;    /* linker names of the kernels and then the symbols, each ending in NUL */
+    tsm_text log;      /* the errors, or a remark on a success; no warnings or statistics */
+    tsm_hash identity; /* equal for binaries that run the same instructions on the same data */
+    tsm_resources resources;
+} tsm_binary;
+
+typedef struct tsm_toolchain {
+    /* TSM_ERROR_UNAVAILABLE says what is missing and where it was sought. `version` reads like
+     * "NVRTC 13.0", and changes whenever the same request may give other code. */
+    tsm_status (*open)(tsm_compiler **compiler, char version[64], tsm_error *error);
+    void (*close)(tsm_compiler *compiler);
+
+    /* Source that does not compile is TSM_OK, with `compiled` false. An error is the machine's
+     * fault, or TSM_ERROR_UNAVAILABLE for a target that this compiler does not know. */
+    tsm_status (*compile)(tsm_compiler *compiler, const tsm_compile_request *request,
+                          tsm_binary *binary, tsm_error *error);
+} tsm_toolchain;
+
+/* The toolchain whose binaries this driver loads. */
+const tsm_toolchain *tsm_toolchain_of(const tsm_driver *driver);
+
+void tsm_binary_free(tsm_binary *binary);
+
+/* Appends the text that a request stands for, after `prelude`. */
+void tsm_compile_text(const tsm_compile_request *request, const char *prelude, tsm_text *text);
+
+#endif

@@ -1,0 +1,91 @@
+/* Reads what NVRTC gives back: its log and its cubin. */
+#include <elf.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tuner/compiler/cuda/output.h"
+#include "tuner/driver/elf.h"
+
+enum { CUDA_INFO_SECTION = SHT_LOPROC };
+
+/* The number in front of the first `label` between `from` and `end`. */
+static int32_t number_before(const char *from, const char *end, const char *label,
+                             int32_t fallback) {
+    const char *digits = memmem(from, (size_t)(end - from), label, strlen(label));
+    if (!digits) return fallback;
+    while (digits > from && digits[-1] >= '0' && digits[-1] <= '9') digits--;
+    return (int32_t)strtol(digits, NULL, 10);
+}
+
+tsm_resources tsm_cuda_read_resources(const char *log, const char *kernel) {
+    static const char heading[] = "Compiling entry function '";
+    tsm_resources resources = TSM_RESOURCES_UNKNOWN;
+    const size_t length = strlen(kernel);
+    for (const char *at = log; (at = strstr(at, heading));) {
+        at += strlen(heading);
+        const char *used = strstr(at, ": Used ");
+        if (!used || strncmp(at, kernel, length) != 0 || at[length] != '\'') continue;
+        const char *end = strchrnul(used, '\n');
+        resources.registers = number_before(used, end, " registers", -1);
+        resources.shared_bytes = number_before(used, end, " bytes smem", 0);
+        resources.spill_bytes = number_before(at, end, " bytes spill stores", 0);
+    }
+    return resources;
+}
+
+/* ptxas gives the sizes in hexadecimal: "uses too much shared data (0x10200 bytes, 0xc000 max)". */
+static bool read_shared_overflow(const char *log, tsm_text *errors) {
+    static const char marker[] = "too much shared data (";
+    const char *at = strstr(log, marker);
+    if (!at) return false;
+    char *end;
+    const unsigned long needed = strtoul(at + strlen(marker), &end, 0);
+    const unsigned long available = strtoul(end + strcspn(end, "0123456789"), NULL, 0);
+    tsm_text_format(errors,
+                    "the kernel needs %lu bytes of static shared memory, and %lu are "
+                    "available",
+                    needed, available);
+    return true;
+}
+
+void tsm_cuda_read_errors(const char *log, tsm_text *errors) {
+    if (read_shared_overflow(log, errors)) return;
+    bool in_error = false;
+    for (const char *line = log; *line;) {
+        const size_t length = strcspn(line, "\n");
+        if (*line != ' ')
+            in_error = (memmem(line, length, "error", 5) || memmem(line, length, "fatal", 5)) &&
+                       !memmem(line, length, "detected in the compilation", 27);
+        if (in_error)
+            tsm_text_format(errors, "%s%.*s", errors->length ? "\n" : "", (int)length, line);
+        line += length + (line[length] != '\0');
+    }
+    if (!errors->length) tsm_text_add(errors, log);
+}
+
+/* A kernel's attributes are records of a format byte, a kind byte, and two bytes that are a value
+ * or, in format 4, the length of what follows. The register cap is one, and changes nothing. */
+static void hash_attributes(tsm_hash *hash, const unsigned char *bytes, size_t size) {
+    enum { SIZED_FORMAT = 4, REGISTER_CAP = 0x1b };
+    for (size_t at = 0, length; at + 4 <= size; at += length) {
+        length = 4 + (bytes[at] == SIZED_FORMAT ? bytes[at + 2] | (size_t)bytes[at + 3] << 8 : 0);
+        if (length > size - at) length = size - at;
+        if (bytes[at + 1] != REGISTER_CAP) tsm_hash_add(hash, bytes + at, length);
+    }
+}
+
+tsm_hash tsm_cuda_identity(const void *cubin, size_t size) {
+    tsm_hash hash = {0};
+    tsm_elf_section section;
+    size_t index = 0;
+    for (; tsm_elf_section_at(cubin, size, index, &section); index++) {
+        if (section.type == SHT_NOTE) continue;
+        tsm_hash_add_number(&hash, (int64_t)section.size);
+        if (section.bytes && section.type == CUDA_INFO_SECTION)
+            hash_attributes(&hash, section.bytes, section.size);
+        else if (section.bytes)
+            tsm_hash_add(&hash, section.bytes, section.size);
+    }
+    if (!index) tsm_hash_add(&hash, cubin, size);
+    return hash;
+}

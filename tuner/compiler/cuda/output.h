@@ -1,0 +1,16 @@
+/* Reads what NVRTC produced: its log and its cubin. */
+#ifndef TSM_COMPILER_CUDA_OUTPUT_H
+#define TSM_COMPILER_CUDA_OUTPUT_H
+
+#include "tuner/compiler/compiler.h"
+
+/* The figures that ptxas -v printed for one kernel. */
+tsm_resources tsm_cuda_read_resources(const char *log, const char *kernel);
+
+/* Appends the log's errors, without its warnings and statistics. */
+void tsm_cuda_read_errors(const char *log, tsm_text *errors);
+
+/* A hash of what the GPU runs, without the notes that record how it was compiled. */
+tsm_hash tsm_cuda_identity(const void *cubin, size_t size);
+
+#endif

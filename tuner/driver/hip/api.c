@@ -1,0 +1,85 @@
+#include "tuner/driver/hip/api.h"
+
+#include <dlfcn.h>
+#include <limits.h>
+#include <link.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tuner/driver/library.h"
+
+#define RUNTIME_ROW(result, name, parameters) {#name, offsetof(tsm_hip_runtime, name), true},
+#define RTC_ROW(result, name, parameters) {#name, offsetof(tsm_hip_rtc, name), true},
+#define COMGR_ROW(result, name, parameters) {#name, offsetof(tsm_hip_comgr, name), true},
+static const tsm_library_symbol runtime_symbols[] = {TSM_HIP_RUNTIME_FUNCTIONS(RUNTIME_ROW)};
+static const tsm_library_symbol rtc_symbols[] = {TSM_HIP_RTC_FUNCTIONS(RTC_ROW)};
+static const tsm_library_symbol comgr_symbols[] = {TSM_HIP_COMGR_FUNCTIONS(COMGR_ROW)};
+
+static const char *const comgr_files[] = {"libamd_comgr.so.3", "libamd_comgr.so.2"};
+
+static tsm_status load(const char *title, const char *const *files, void **handle, tsm_text *folder,
+                       tsm_error *error) {
+    static const char *const variables[] = {"ROCM_PATH", "HIP_PATH", "CONDA_PREFIX", NULL};
+    static const char *const prefixes[] = {"/opt/rocm", "/opt/rocm-*", NULL};
+    const tsm_library_search search = {title, files, "TILESMITH_ROCM_PATH", variables, prefixes};
+    return tsm_library_load(&search, handle, folder, error);
+}
+
+tsm_status tsm_hip_runtime_load(tsm_hip_runtime *runtime, tsm_error *error) {
+    static const char *const files[] = {"libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so",
+                                        NULL};
+    static const char title[] = "HIP 6 or 7";
+    void *handle;
+    TSM_TRY(load(title, files, &handle, NULL, error));
+    return tsm_library_bind(handle, "the HIP runtime", runtime_symbols, TSM_COUNT(runtime_symbols),
+                            runtime, error);
+}
+
+/* hiprtcVersion says 9.0 in every release, and hipRuntimeGetVersion would open the GPU in each
+ * compile worker. The file that the soname points at is libhiprtc.so.6.3.42134-BUILD, or, in AMD's
+ * packages, libhiprtc.so.6.3.60303. */
+static void read_release(void *handle, char release[32]) {
+    static const char stem[] = "/libhiprtc.so.";
+    struct link_map *loaded;
+    char *path =
+        dlinfo(handle, RTLD_DI_LINKMAP, &loaded) == 0 ? realpath(loaded->l_name, NULL) : NULL;
+    const char *file = path ? strrchr(path, '/') : NULL;
+    release[0] = '\0';
+    if (file && strncmp(file, stem, strlen(stem)) == 0) {
+        tsm_copy_string(release, 32, file + strlen(stem));
+        release[strcspn(release, "-")] = '\0';
+    }
+    free(path);
+}
+
+/* hipRTC asks for comgr by its bare name, and crashes if it gets none. Its own folder is not
+ * searched when something wraps dlopen, as AddressSanitizer does. */
+static void load_comgr_in(const char *folder) {
+    for (size_t i = 0; i < TSM_COUNT(comgr_files); i++) {
+        char path[PATH_MAX];
+        snprintf(path, sizeof path, "%s/%s", folder, comgr_files[i]);
+        if (dlopen(path, RTLD_LAZY | RTLD_LOCAL)) return;
+    }
+}
+
+tsm_status tsm_hip_rtc_load(tsm_hip_rtc *rtc, char release[32], tsm_error *error) {
+    static const char *const files[] = {"libhiprtc.so.7", "libhiprtc.so.6", "libhiprtc.so", NULL};
+    void *handle;
+    tsm_text folder = {0};
+    TSM_TRY(load("hipRTC 6 or 7", files, &handle, &folder, error));
+    load_comgr_in(tsm_text_string(&folder));
+    tsm_text_free(&folder);
+    read_release(handle, release);
+    return tsm_library_bind(handle, "hipRTC", rtc_symbols, TSM_COUNT(rtc_symbols), rtc, error);
+}
+
+bool tsm_hip_comgr_find(const tsm_hip_rtc *rtc, tsm_hip_comgr *comgr) {
+    void *program, *handle = NULL;
+    /* hipRTC loads comgr with its first program. */
+    if (rtc->hiprtcCreateProgram(&program, "\n", "empty.hip", 0, NULL, NULL) != 0) return false;
+    rtc->hiprtcDestroyProgram(&program);
+    for (size_t i = 0; i < TSM_COUNT(comgr_files) && !handle; i++)
+        handle = dlopen(comgr_files[i], RTLD_LAZY | RTLD_NOLOAD);
+    return handle && tsm_library_bind(handle, "comgr", comgr_symbols, TSM_COUNT(comgr_symbols),
+                                      comgr, NULL) == TSM_OK;
+}

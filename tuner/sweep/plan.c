@@ -1,0 +1,105 @@
+#include "tuner/sweep/plan.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "search/search.h"
+#include "tuner/base/array.h"
+#include "tuner/base/number.h"
+#include "tuner/tune/tune.h"
+
+tsm_status tsm_shard_parse(const char *text, tsm_shard *shard, tsm_error *error) {
+    const char *slash = strchr(text, '/');
+    char first[32];
+    int64_t index, count;
+    snprintf(first, sizeof first, "%.*s", (int)strcspn(text, "/"), text);
+    if (!slash || !tsm_parse_integer(first, &index) || !tsm_parse_integer(slash + 1, &count) ||
+        count < 1 || index < 0 || index > count)
+        return tsm_fail(error, TSM_ERROR_INPUT,
+                        "a shard is I/N, with I from 0 to N - 1 or from 1 to N, not '%s'", text);
+    *shard = (tsm_shard){(size_t)(index % count), (size_t)count};
+    return TSM_OK;
+}
+
+static void override(tsm_sweep_settings *settings, const tsm_sweep_settings *with) {
+    if (with->strategy) settings->strategy = with->strategy;
+    if (with->cache) settings->cache = with->cache;
+    if (with->budget) settings->budget = with->budget;
+    if (with->patience) settings->patience = with->patience;
+    if (with->seed >= 0) settings->seed = with->seed;
+    if (with->seconds > 0) settings->seconds = with->seconds;
+    if (with->timeout > 0) settings->timeout = with->timeout;
+    if (with->compile_timeout > 0) settings->compile_timeout = with->compile_timeout;
+}
+
+tsm_status tsm_sweep_load(const char *path, const tsm_sweep_settings *overrides,
+                          tsm_sweep_file *file, tsm_error *error) {
+    TSM_TRY(tsm_sweep_file_load(path, file, error));
+    TSM_TRY(tsm_search_check_name(overrides->strategy, error));
+    for (tsm_sweep_entry *entry = file->entries; entry < file->entries + file->count; entry++) {
+        const tsm_status status = tsm_search_check_name(entry->settings.strategy, error);
+        if (status != TSM_OK) tsm_error_prefix(error, "%s:%d: ", file->path, entry->strategy_line);
+        TSM_TRY(status);
+        override(&entry->settings, overrides);
+    }
+    return TSM_OK;
+}
+
+/* Shapes that share compiled code come together. The largest leads: its times are the least noisy,
+ * and its search is the one that the others learn from. */
+static int compare_jobs(const void *left, const void *right) {
+    const tsm_sweep_job *a = left, *b = right;
+    const tsm_spec *spec = a->entry->spec;
+    for (int defines = 1; defines >= 0; defines--)
+        for (size_t i = 0; i < spec->dimension_count; i++) {
+            const tsm_value x = a->shape->values[i], y = b->shape->values[i];
+            if (spec->dimensions[i].is_define != defines || x.number == y.number) continue;
+            return x.word ? strcmp(x.word, y.word) : x.number < y.number ? 1 : -1;
+        }
+    return 0;
+}
+
+/* Shards take turns, so each gets its share of every spec, and of large shapes and small. */
+tsm_status tsm_sweep_plan_create(const tsm_sweep_file *file, tsm_vendor vendor, tsm_shard shard,
+                                 tsm_sweep_plan *plan, tsm_error *error) {
+    size_t capacity = 0, turn = 0;
+    *plan = (tsm_sweep_plan){0};
+    for (tsm_sweep_entry *entry = file->entries; entry < file->entries + file->count; entry++) {
+        if (entry->trouble) continue;
+        const tsm_shapes shapes =
+            entry->shapes.count ? entry->shapes : tsm_spec_shapes_for(entry->spec, vendor);
+        if (!TSM_RESERVE(plan->jobs, capacity, plan->count + shapes.count)) {
+            tsm_sweep_plan_free(plan);
+            return tsm_fail_memory(error);
+        }
+        tsm_sweep_job *jobs = plan->jobs + plan->count, last = {0};
+        for (size_t i = 0; i < shapes.count; i++)
+            jobs[i] = (tsm_sweep_job){entry, &shapes.items[i]};
+        qsort(jobs, shapes.count, sizeof *jobs, compare_jobs);
+        for (size_t i = 0; i < shapes.count; i++) {
+            if (i && !compare_jobs(&last, &jobs[i])) continue;
+            last = jobs[i];
+            if (!shard.count || turn++ % shard.count == shard.index)
+                plan->jobs[plan->count++] = last;
+        }
+    }
+    return TSM_OK;
+}
+
+void tsm_sweep_plan_free(tsm_sweep_plan *plan) {
+    free(plan->jobs);
+    *plan = (tsm_sweep_plan){0};
+}
+
+double tsm_sweep_distance(const tsm_spec *spec, const tsm_shape *a, const tsm_shape *b) {
+    double distance = 0;
+    for (size_t i = 0; i < spec->dimension_count; i++) {
+        const int64_t x = a->values[i].number, y = b->values[i].number;
+        if (x == y) continue;
+        if (spec->dimensions[i].is_define || x <= 0 || y <= 0) return INFINITY;
+        distance += fabs(log2((double)x / (double)y));
+    }
+    return distance;
+}

@@ -1,0 +1,211 @@
+/* The ask/tell loop, and the limits that end it. */
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "tuner/base/clock.h"
+#include "tuner/tune/run.h"
+
+static const double tick_seconds = 0.2, gain = 0.995;
+
+/* Of a time limit, this much is kept for the final race. */
+static const double race_share = 0.2, longest_reserve = 1.5;
+
+typedef struct searching {
+    tsm_run *run;
+    tsm_search *search;
+    size_t most_pending;
+    size_t planned;
+    double deadline;
+    bool exhausted; /* the strategy has no more to propose */
+    tsm_lessons lessons;
+    size_t patience, gained_at, weighed; /* the last two count trials */
+    double gained_us;
+} searching;
+
+static size_t started(const searching *self) {
+    return self->run->result->trials + tsm_pipeline_pending(self->run->pipeline);
+}
+
+static bool budget_is_spent(const searching *self) {
+    return self->run->options->budget && started(self) >= self->run->options->budget;
+}
+
+/* Stored trials count in their order, so a search that ended this way stays ended. */
+static bool patience_is_spent(searching *self) {
+    for (; self->weighed < self->run->result->trials; self->weighed++) {
+        const double time_us = self->run->trials[self->weighed].time;
+        if (isnan(time_us) || (self->gained_at && time_us >= gain * self->gained_us)) continue;
+        self->gained_at = self->weighed + 1;
+        self->gained_us = time_us;
+    }
+    return self->patience && self->gained_at && started(self) >= self->gained_at + self->patience;
+}
+
+/* From here on the stored winner has rivals that it has not raced. If this run is killed, the next
+ * one must see that. */
+static tsm_status reopen(tsm_run *run, tsm_error *error) {
+    if (!run->has_incumbent || !run->incumbent.raced) return TSM_OK;
+    run->incumbent.raced = false;
+    return tsm_db_put_winner(run->db, run->problem_id, run->problem, &run->incumbent, true, error);
+}
+
+static tsm_status submit(searching *self, const tsm_config *config, tsm_error *error) {
+    TSM_TRY(tsm_run_begin(self->run, error));
+    return tsm_pipeline_submit(self->run->pipeline, config, error);
+}
+
+/* The default and other devices' winners are measured whatever the strategy thinks of them. They
+ * count towards the budget, and are owed even where an earlier run has spent it. */
+static tsm_status submit_required(searching *self, const tsm_lessons *lessons, tsm_error *error) {
+    tsm_run *run = self->run;
+    tsm_map seen = {0};
+    tsm_status status = TSM_OK;
+    for (size_t i = !run->has_default; status == TSM_OK && i <= lessons->rival_count; i++) {
+        const tsm_config *config = i ? &lessons->rivals[i - 1] : &run->default_config;
+        const tsm_hash key = tsm_config_hash(config);
+        if (tsm_map_get(&run->positions, key, NULL) || tsm_map_get(&seen, key, NULL)) continue;
+        status = tsm_map_put(&seen, key, i) ? tsm_search_claim(self->search, config, error)
+                                            : tsm_fail_memory(error);
+        if (status == TSM_OK) status = submit(self, config, error);
+    }
+    tsm_map_free(&seen);
+    return status;
+}
+
+/* Favourites come before any proposal, so only a stored or a required trial can be the same. */
+static bool is_taken(const searching *self, const tsm_config *config) {
+    const tsm_run *run = self->run;
+    bool taken = run->has_default && !memcmp(config, &run->default_config, sizeof *config);
+    for (size_t i = 0; i < self->lessons.rival_count; i++)
+        taken |= !memcmp(config, &self->lessons.rivals[i], sizeof *config);
+    return taken || tsm_map_get(&run->positions, tsm_config_hash(config), NULL);
+}
+
+static tsm_status propose(searching *self, tsm_config *config, tsm_proposal *proposal,
+                          tsm_error *error) {
+    tsm_lessons *lessons = &self->lessons;
+    while (lessons->favourite_count) {
+        *config = *lessons->favourites++;
+        lessons->favourite_count--;
+        *proposal = TSM_PROPOSED;
+        if (!is_taken(self, config)) return tsm_search_claim(self->search, config, error);
+    }
+    return tsm_search_ask(self->search, config, proposal, error);
+}
+
+static tsm_status feed(searching *self, tsm_error *error) {
+    tsm_pipeline *pipeline = self->run->pipeline;
+    while (!self->exhausted && !budget_is_spent(self) && tsm_pipeline_hungry(pipeline) &&
+           tsm_pipeline_pending(pipeline) < self->most_pending && !patience_is_spent(self)) {
+        tsm_config config;
+        tsm_proposal proposal;
+        TSM_TRY(propose(self, &config, &proposal, error));
+        self->exhausted = proposal == TSM_SEARCH_DONE;
+        if (proposal != TSM_PROPOSED) break;
+        TSM_TRY(submit(self, &config, error));
+    }
+    return TSM_OK;
+}
+
+static void report(const searching *self, const tsm_outcome *outcome) {
+    const tsm_run *run = self->run;
+    const tsm_tune_result *result = run->result;
+    if (!run->options->progress) return;
+    tsm_tune_progress progress = {
+        result->trials, result->measured, self->planned, tsm_now() - run->start, NAN,
+        run->best_us,   outcome};
+    if (self->planned >= result->trials && result->measured)
+        progress.seconds_left =
+            progress.seconds * (double)(self->planned - result->trials) / (double)result->measured;
+    if (isfinite(self->deadline))
+        progress.seconds_left = fmin(progress.seconds_left, fmax(0, self->deadline - tsm_now()));
+    run->options->progress(run->options->user, run->problem, &progress);
+}
+
+static tsm_status accept(searching *self, const tsm_outcome *outcome, tsm_error *error) {
+    tsm_run *run = self->run;
+    TSM_TRY(reopen(run, error));
+    TSM_TRY(tsm_run_store(run, &outcome->config, &outcome->trial, error));
+    run->result->measured++;
+    /* A result can give a strategy that had given up a reason to go on. */
+    self->exhausted = false;
+    return tsm_search_tell(self->search, &outcome->config, tsm_run_time_of(run, &outcome->config),
+                           error);
+}
+
+/* With nothing to race, the race's time is better spent on finding something. */
+static double deadline_of(const searching *self) {
+    const tsm_run *run = self->run;
+    if (!isnan(run->best_us) || isinf(self->deadline)) return self->deadline;
+    return run->start + run->options->seconds + run->options->spare_seconds;
+}
+
+static tsm_status drive(searching *self, const char **reason, tsm_error *error) {
+    tsm_pipeline *pipeline = self->run->pipeline;
+    for (;;) {
+        tsm_outcome outcome;
+        bool got;
+        TSM_TRY(feed(self, error));
+        if (!tsm_pipeline_pending(pipeline)) break;
+        *reason = "its time was up";
+        const double deadline = deadline_of(self);
+        if (tsm_now() >= deadline) return TSM_OK;
+        TSM_TRY(tsm_pipeline_next(pipeline, fmin(deadline, tsm_now() + tick_seconds), &outcome,
+                                  &got, error));
+        if (got) TSM_TRY(accept(self, &outcome, error));
+        report(self, got ? &outcome : NULL);
+    }
+    if (!budget_is_spent(self))
+        *reason = patience_is_spent(self) ? "it gained nothing more on its neighbours' best"
+                                          : tsm_search_stop_reason(self->search);
+    else if (self->run->result->measured)
+        *reason = "its budget was spent";
+    else
+        *reason = "the stored trials already cover the budget; raise it to search on";
+    return TSM_OK;
+}
+
+/* A search that learns should hear results soon, so it runs only a little ahead of the compilers.
+ * With one compiler it does not at all, and a seed then gives the same run for the same times. */
+static void plan(searching *self) {
+    const tsm_run *run = self->run;
+    const tsm_tune_options *options = run->options;
+    const size_t jobs = (size_t)tsm_pipeline_load_of(run->pipeline).jobs;
+    const bool adapts = tsm_search_adapts(self->search);
+    self->most_pending = !adapts ? SIZE_MAX : jobs == 1 ? 1 : jobs + 2;
+    self->planned = adapts && !options->budget ? 0 : tsm_space_listed(run->space);
+    if (options->budget && (!self->planned || options->budget < self->planned))
+        self->planned = options->budget;
+    self->patience = adapts && self->lessons.favourite_count ? options->patience : 0;
+    if (!adapts) self->lessons.favourite_count = 0;
+    self->deadline = INFINITY;
+    if (options->seconds > 0)
+        self->deadline =
+            run->start + options->seconds - fmin(race_share * options->seconds, longest_reserve);
+}
+
+tsm_status tsm_run_search(tsm_run *run, tsm_error *error) {
+    const tsm_tune_options *options = run->options;
+    tsm_lessons lessons;
+    TSM_TRY(tsm_run_gather_lessons(run, &lessons, error));
+    const bool may_stop = !options->seconds || options->time_is_a_cap;
+    const tsm_search_options search_options = {.strategy = options->strategy,
+                                               .seed = options->seed,
+                                               .budget = options->budget,
+                                               .stops_itself = !options->budget && may_stop,
+                                               .priors = lessons.priors,
+                                               .prior_count = lessons.prior_count};
+    searching self = {run, .lessons = lessons};
+    const char *reason = "";
+    TSM_TRY(tsm_search_create(run->space, &search_options, &self.search, error));
+    plan(&self);
+    tsm_status status = TSM_OK;
+    for (size_t i = 0; status == TSM_OK && i < run->result->trials; i++)
+        status = tsm_search_tell(self.search, &run->trials[i].config, run->trials[i].time, error);
+    if (status == TSM_OK) status = submit_required(&self, &lessons, error);
+    if (status == TSM_OK) status = drive(&self, &reason, error);
+    tsm_copy_string(run->result->stop_reason, sizeof run->result->stop_reason, reason);
+    tsm_search_free(self.search);
+    return status;
+}

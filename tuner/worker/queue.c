@@ -1,0 +1,38 @@
+#include "tuner/worker/queue.h"
+
+#include <stdlib.h>
+
+void tsm_queue_push(tsm_queue *queue, tsm_job *job) {
+    job->next = NULL;
+    *(queue->first ? &queue->last->next : &queue->first) = job;
+    queue->last = job;
+    queue->count++;
+}
+
+tsm_job *tsm_queue_pop(tsm_queue *queue) {
+    tsm_job *job = queue->first;
+    if (!job) return NULL;
+    queue->first = job->next;
+    queue->count--;
+    return job;
+}
+
+void tsm_queue_prepend(tsm_queue *queue, tsm_queue *front) {
+    if (!front->first) return;
+    front->last->next = queue->first;
+    if (!queue->first) queue->last = front->last;
+    queue->first = front->first;
+    queue->count += front->count;
+    *front = (tsm_queue){0};
+}
+
+void tsm_queue_clear(tsm_queue *queue) {
+    for (tsm_job *job; (job = tsm_queue_pop(queue));) tsm_job_free(job);
+}
+
+void tsm_job_free(tsm_job *job) {
+    if (!job) return;
+    tsm_text_free(&job->request);
+    tsm_text_free(&job->reply);
+    free(job);
+}
