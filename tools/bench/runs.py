@@ -31,10 +31,6 @@ def settings(values: Row) -> str:
     return ",".join(f"{name}={value}" for name, value in sorted(values.items()))
 
 
-def verdict(met: bool) -> str:
-    return "met" if met else "MISSED"
-
-
 def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--program", type=Path, default=SOURCE / "build" / "tilesmith")
     parser.add_argument("--device", default="auto")

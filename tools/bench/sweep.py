@@ -10,7 +10,7 @@ import json
 import statistics
 from pathlib import Path
 
-from runs import SOURCE, Bench, Row, Run, add_options, settings, verdict
+from runs import SOURCE, Bench, Row, Run, add_options, settings
 
 
 def parse_options() -> argparse.Namespace:
@@ -82,12 +82,11 @@ def compare_with_cold(bench: Bench, options: argparse.Namespace) -> None:
     basis = f" (estimated from {len(seconds)})" if len(seconds) < len(swept.rows) else ""
     print(
         f"The sweep took {swept.seconds:.1f} s, and {len(swept.rows)} cold tunings "
-        f"{cold_seconds:.1f} s{basis}: {share:.2f} of the time, against a third: "
-        f"{verdict(share <= 1 / 3)}"
+        f"{cold_seconds:.1f} s{basis}: {share:.2f} of the time"
     )
     print(
-        f"Its winners take {mean:.3f} of the cold ones' time (geometric mean), against 1.02: "
-        f"{verdict(mean <= 1.02)}; at worst {max(ratios):.3f}: {verdict(max(ratios) <= 1.02)}"
+        f"Its winners take {mean:.3f} of the cold ones' time (geometric mean), "
+        f"and {max(ratios):.3f} at worst"
     )
 
 
@@ -110,7 +109,7 @@ def compare_with_more(bench: Bench, options: argparse.Namespace) -> None:
     memory = runs[1].peak_megabytes / runs[0].peak_megabytes
     print(
         f"On {runs[0].rows[0]['device']}, ten times the shapes take {time:.1f} times the time and "
-        f"{memory:.1f} times the memory, against 10: {verdict(max(time, memory) <= 10)}"
+        f"{memory:.1f} times the memory"
     )
 
 

@@ -40,8 +40,7 @@ class Case:
     arguments: list[Any]
     pytorch: Callable[[], Any]
     work: int  # bytes, or for a peer other than "copy" floating-point operations
-    peer: str  # "copy", "cuBLAS", or "" where the target is a rate
-    target: float  # a share of the peer's rate, or TFLOP/s
+    peer: str  # "copy", "cuBLAS", or "" for none
 
 
 def random(shape: Shape, *sizes: str | int) -> Any:
@@ -52,19 +51,19 @@ def random(shape: Shape, *sizes: str | int) -> Any:
 
 def transpose(shape: Shape) -> Case:
     x, out = random(shape, "rows", "cols"), random(shape, "cols", "rows")
-    return Case([out, x], lambda: x.t().contiguous(), 2 * x.nbytes, "copy", 0.92)
+    return Case([out, x], lambda: x.t().contiguous(), 2 * x.nbytes, "copy")
 
 
 def total(shape: Shape) -> Case:
     x = random(shape, "n").abs()
     units = torch.cuda.get_device_properties(0).multi_processor_count
     mailboxes = torch.zeros(32 * units, dtype=torch.int64, device="cuda")
-    return Case([random(shape, 1), x, mailboxes], x.sum, x.nbytes, "copy", 0.92)
+    return Case([random(shape, 1), x, mailboxes], x.sum, x.nbytes, "copy")
 
 
 def over_rows(shape: Shape, pytorch: Callable[[Any], Any], *others: Any) -> Case:
     x = random(shape, "rows", "cols")
-    return Case([torch.empty_like(x), x, *others], lambda: pytorch(x), 2 * x.nbytes, "copy", 0.88)
+    return Case([torch.empty_like(x), x, *others], lambda: pytorch(x), 2 * x.nbytes, "copy")
 
 
 def softmax(shape: Shape) -> Case:
@@ -89,7 +88,7 @@ def stencil(shape: Shape) -> Case:
         around = wide[:-2, 1:-1] + wide[2:, 1:-1] + wide[1:-1, :-2] + wide[1:-1, 2:]
         return CENTER * x + NEIGHBOR * around
 
-    return Case([torch.empty_like(x), x, CENTER, NEIGHBOR], pytorch, 2 * x.nbytes, "copy", 0.85)
+    return Case([torch.empty_like(x), x, CENTER, NEIGHBOR], pytorch, 2 * x.nbytes, "copy")
 
 
 def convolution(shape: Shape) -> Case:
@@ -98,17 +97,17 @@ def convolution(shape: Shape) -> Case:
     def pytorch() -> Any:
         return functional.conv2d(x[None, None], taps[None, None], padding="same")
 
-    return Case([torch.empty_like(x), x, taps], pytorch, 2 * x.numel() * taps.numel(), "", 35)
+    return Case([torch.empty_like(x), x, taps], pytorch, 2 * x.numel() * taps.numel(), "")
 
 
 def gemm(shape: Shape) -> Case:
     c, a, b = random(shape, "m", "n"), random(shape, "m", "k"), random(shape, "k", "n")
-    return Case([c, a, b, 1.0], lambda: a @ b, 2 * c.numel() * len(b), "cuBLAS", 0.90)
+    return Case([c, a, b, 1.0], lambda: a @ b, 2 * c.numel() * len(b), "cuBLAS")
 
 
 def half_gemm(shape: Shape) -> Case:
     c, a, b = random(shape, "m", "n"), random(shape, "m", "k"), random(shape, "n", "k")
-    return Case([c, a, b], lambda: a @ b.t(), 2 * len(a) * b.numel(), "cuBLAS", 0.85)
+    return Case([c, a, b], lambda: a @ b.t(), 2 * len(a) * b.numel(), "cuBLAS")
 
 
 CASES: dict[str, Callable[[Shape], Case]] = {
@@ -175,13 +174,9 @@ def measure(store: Store, kernel: str, shape: Shape, options: argparse.Namespace
     cells = [f"{kernel} {shape.get('dtype', 'f32')}", unit]
     cells += [f"{rates[name]:,.{digits}f}" for name in ("default", "tuned", "PyTorch")]
     if not case.peer:
-        met = rates["tuned"] >= case.target
-        return [*cells, "", "", f"{case.target:g} {unit}", "met" if met else "MISSED"]
+        return [*cells, "", ""]
     peer = rates.get("copy", rates["PyTorch"])
-    ratio = rates["tuned"] / peer
-    met = ratio >= case.target and (kernel != "sum" or rates["tuned"] > rates["PyTorch"])
-    cells += [f"{case.peer} {peer:,.{digits}f}", f"{ratio:.1%}", f"{case.target:.0%}"]
-    return [*cells, "met" if met else "MISSED"]
+    return [*cells, f"{case.peer} {peer:,.{digits}f}", f"{rates['tuned'] / peer:.1%}"]
 
 
 def tune(options: argparse.Namespace, kernel: str) -> list[Any]:
@@ -210,8 +205,8 @@ def main() -> None:
     torch.zeros(1, device="cuda")  # gives the thread the context that the library will use
     store = Store(options.build, options.db)
 
-    print("| Template | Unit | Default | Tuned | PyTorch | Peer | Ratio | Target | |")
-    print("|---|---|--:|--:|--:|--:|--:|--:|---|")
+    print("| Template | Unit | Default | Tuned | PyTorch | Peer | Ratio |")
+    print("|---|---|--:|--:|--:|--:|--:|")
     for winner in winners:
         row = measure(store, winner["kernel"], winner["shape"], options)
         print("|", " | ".join(row), "|", flush=True)

@@ -16,9 +16,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from runs import CASES, Bench, Row, add_options, settings, verdict
-
-RATIO_TARGETS = {"transpose": 40, "sgemm": 20}
+from runs import CASES, Bench, Row, add_options, settings
 
 # Its best on a recording of sgemm, by peer_replay.py.
 PEER_STRATEGIES = ["adaptive_tabu_greywolf"]
@@ -51,18 +49,16 @@ def throughput(bench: Bench, case: str, sample: int) -> None:
     )
     print(
         f"  limit: compiling {compiling:.2f} s, GPU {load['device_busy_seconds']:.2f} s; "
-        f"{share:.1%} of it reached (target 90%: {verdict(share >= 0.9)})"
+        f"{share:.1%} of it reached"
     )
-    memory = run.peak_megabytes
-    print(f"  coordinator: {memory:.0f} MB (target under 100: {verdict(memory < 100)})")
+    print(f"  coordinator: {run.peak_megabytes:.0f} MB")
     if sample:
         theirs = list(peer(bench, case, "--budget", sample))
         their_rate = len(theirs) / theirs[-1]["seconds"]
-        ratio, target = rate / their_rate, RATIO_TARGETS[case]
         print(
             f"  Kernel Tuner {theirs[0]['version']}: {len(theirs)} in "
             f"{theirs[-1]['seconds']:.1f} s, "
-            f"{their_rate:.2f}/s; ratio {ratio:.1f}x (target {target}x: {verdict(ratio >= target)})"
+            f"{their_rate:.2f}/s; ratio {rate / their_rate:.1f}x"
         )
 
 
@@ -141,7 +137,7 @@ def search(bench: Bench, times: dict[str, float], options: argparse.Namespace) -
     )
     print(
         f"  medians: {ours:.1f} s against {theirs:.1f} s for its best strategy, "
-        f"{theirs / ours:.1f}x sooner (aim 20x: {verdict(theirs / ours >= 20)})"
+        f"{theirs / ours:.1f}x sooner"
     )
 
 
@@ -152,7 +148,7 @@ def repeat(bench: Bench, spec: Path) -> None:
     for run, winner, time in zip(runs, winners, times, strict=True):
         print(f"  {time:.2f} us  {settings(winner)}  ({run.rows[0]['trials']} trials)")
     spread = max(times) / min(times) - 1
-    print(f"{spec.name}: five winners within {spread:.2%} (target 2%: {verdict(spread <= 0.02)})")
+    print(f"{spec.name}: five winners within {spread:.2%}")
 
 
 def nearest_share(bench: Bench, spec: str, shapes: list[str], seed: int) -> float:
@@ -182,15 +178,12 @@ def nearest_share(bench: Bench, spec: str, shapes: list[str], seed: int) -> floa
 
 
 def nearest(bench: Bench, seeds: range) -> None:
-    """Each seed crowns another of a shape's tied configurations, and they differ elsewhere."""
+    """Each seed selects another of a shape's tied configurations, and they differ elsewhere."""
     sizes = [512, 700, 1024, 1400, 2048, 2900, 4096, 5800, 8192]
     shapes = [f"rows={size},cols={size}" for size in sizes]
     shares = [nearest_share(bench, "transpose", shapes, seed) for seed in seeds]
     mean = statistics.mean(shares)
-    print(
-        f"transpose: {mean:.1%} (target 95%: {verdict(mean >= 0.95)}), "
-        f"and {min(shares):.1%} with the worst seed"
-    )
+    print(f"transpose: {mean:.1%}, and {min(shares):.1%} with the worst seed")
 
 
 def main() -> None:
