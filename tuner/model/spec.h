@@ -79,9 +79,11 @@ typedef struct tsm_dependency {
 } tsm_dependency;
 
 typedef struct tsm_source {
-    const char *path; /* absolute */
-    const char *text; /* without a byte-order mark */
-    tsm_hash hash;    /* of the text and every header it may include, but of no path */
+    const char *path;                  /* absolute */
+    const char *text;                  /* without a byte-order mark */
+    const struct tsm_program *program; /* the text and its headers, as tuner/source reads them */
+    tsm_hash hash;                     /* of what the spec's kernels reach in it, but of no path */
+    tsm_hash former_hash; /* release 0.1's: of the text and every header it may include */
 } tsm_source;
 
 typedef enum tsm_verify_kind {
@@ -110,6 +112,8 @@ typedef struct tsm_spec {
     const tsm_dependency *dependencies;
     size_t dependency_count;
     char hash[TSM_HASH_TEXT_SIZE]; /* the key's: sources, options, launch, arguments, verify */
+    /* What release 0.1 stored this spec's results under. Empty if those are of other code. */
+    char former_hash[TSM_HASH_TEXT_SIZE];
 
     const tsm_dimension *dimensions;
     size_t dimension_count;
