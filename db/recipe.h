@@ -32,7 +32,7 @@ typedef struct tsm_recipe_argument {
     const tsm_expr *map_dims[TSM_MAX_TENSOR_RANK], *map_box[TSM_MAX_TENSOR_RANK];
 } tsm_recipe_argument;
 
-/* Formulas read the slots of tuner/model/formula.h. One that was left out is NULL. */
+/* Formulas read the slots of tuner/operation/formula.h. One that was left out is NULL. */
 typedef struct tsm_recipe {
     tsm_vendor vendor;
     int64_t vendor_code; /* of its name, as a slot holds it */

@@ -6,8 +6,8 @@
 #include <stdbool.h>
 
 #include "tuner/base/status.h"
-#include "tuner/model/device.h"
-#include "tuner/model/launch.h"
+#include "tuner/operation/device.h"
+#include "tuner/operation/launch.h"
 
 /* Each vendor's own struct starts with this. */
 typedef struct tsm_runtime_driver {

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tuner/model/formula.h"
+#include "tuner/operation/formula.h"
 
 enum { SPARE_RECORDS = 16384, TYPICAL_RECORD_BYTES = 512 };
 

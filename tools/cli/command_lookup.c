@@ -5,7 +5,8 @@
 #include "tools/cli/cli.h"
 #include "tools/cli/table.h"
 #include "tuner/base/json.h"
-#include "tuner/model/formula.h"
+#include "tuner/model/value.h"
+#include "tuner/operation/formula.h"
 
 typedef struct lookup_request {
     const char *kernel, *arch, *device, *shape, *path;

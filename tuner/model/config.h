@@ -4,8 +4,9 @@
 
 #include "tuner/base/hash.h"
 #include "tuner/model/value.h"
+#include "tuner/operation/formula.h"
 
-enum { TSM_MAX_PARAMETERS = 64, TSM_MAX_VALUES = 65535 };
+enum { TSM_MAX_VALUES = 65535 };
 
 typedef struct tsm_parameter {
     const char *name;

@@ -5,7 +5,7 @@
 #define TSM_MODEL_SPACE_H
 
 #include "tuner/base/random.h"
-#include "tuner/model/formula.h"
+#include "tuner/model/config.h"
 
 enum { TSM_SPACE_LIST_LIMIT = 1 << 20 };
 

@@ -6,7 +6,7 @@
 #ifndef TSM_MODEL_SPACE_PLAN_H
 #define TSM_MODEL_SPACE_PLAN_H
 
-#include "tuner/model/formula.h"
+#include "tuner/model/config.h"
 
 enum { TSM_LEVEL_MAX_PARTS = 32 };
 

@@ -2,9 +2,10 @@
 #ifndef TSM_MODEL_SPEC_H
 #define TSM_MODEL_SPEC_H
 
-#include "tuner/model/device.h"
-#include "tuner/model/formula.h"
-#include "tuner/model/launch.h"
+#include "tuner/model/config.h"
+#include "tuner/operation/device.h"
+#include "tuner/operation/formula.h"
+#include "tuner/operation/launch.h"
 
 enum { TSM_MAX_ARGUMENTS = 48 }; /* arguments and symbols together */
 

@@ -5,7 +5,7 @@
 #include <stdint.h>
 
 #include "tuner/base/text.h"
-#include "tuner/model/type.h"
+#include "tuner/operation/type.h"
 
 /* Reads exactly `count` elements of `type`. They start at `contents->data + *offset`. */
 tsm_status tsm_array_file_read(const char *path, tsm_type type, uint64_t count, tsm_text *contents,

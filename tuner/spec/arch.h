@@ -3,9 +3,9 @@
 #define TSM_SPEC_ARCH_H
 
 #include "tuner/base/status.h"
-#include "tuner/model/device.h"
-#include "tuner/model/launch.h"
 #include "tuner/model/trial.h"
+#include "tuner/operation/device.h"
+#include "tuner/operation/launch.h"
 
 typedef struct tsm_occupancy {
     double fraction; /* resident warps over the most that a compute unit holds; 0: cannot launch */

@@ -7,7 +7,7 @@
 
 #include "tuner/base/status.h"
 #include "tuner/driver/cpu/interface.cuh"
-#include "tuner/model/launch.h"
+#include "tuner/operation/launch.h"
 
 enum { TSM_CPU_MAX_THREADS = 1024 };
 

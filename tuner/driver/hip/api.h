@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "tuner/base/text.h"
-#include "tuner/model/device.h"
+#include "tuner/operation/device.h"
 
 /* Values of hipError_t. */
 enum {

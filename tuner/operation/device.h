@@ -1,6 +1,6 @@
 /* What is known of a device, or of a target that stands for one. Plain data: it crosses pipes. */
-#ifndef TSM_MODEL_DEVICE_H
-#define TSM_MODEL_DEVICE_H
+#ifndef TSM_OPERATION_DEVICE_H
+#define TSM_OPERATION_DEVICE_H
 
 #include <stdint.h>
 

@@ -1,6 +1,6 @@
 /* The element types of kernel arguments. */
-#ifndef TSM_MODEL_TYPE_H
-#define TSM_MODEL_TYPE_H
+#ifndef TSM_OPERATION_TYPE_H
+#define TSM_OPERATION_TYPE_H
 
 #include <stdbool.h>
 #include <stddef.h>

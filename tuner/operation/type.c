@@ -1,4 +1,4 @@
-#include "tuner/model/type.h"
+#include "tuner/operation/type.h"
 
 #include <string.h>
 

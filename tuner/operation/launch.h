@@ -1,10 +1,10 @@
 /* How a kernel is launched, with every expression worked out. Plain data: it crosses pipes. */
-#ifndef TSM_MODEL_LAUNCH_H
-#define TSM_MODEL_LAUNCH_H
+#ifndef TSM_OPERATION_LAUNCH_H
+#define TSM_OPERATION_LAUNCH_H
 
 #include <stdint.h>
 
-#include "tuner/model/type.h"
+#include "tuner/operation/type.h"
 
 enum { TSM_MAX_TENSOR_RANK = 5, TSM_TENSOR_MAP_BYTES = 128, TSM_TENSOR_MAP_ALIGNMENT = 64 };
 

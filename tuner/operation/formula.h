@@ -1,11 +1,10 @@
 /* An expression from a spec, with the place it came from, and the slots that it reads. */
-#ifndef TSM_MODEL_FORMULA_H
-#define TSM_MODEL_FORMULA_H
+#ifndef TSM_OPERATION_FORMULA_H
+#define TSM_OPERATION_FORMULA_H
 
 #include "tuner/expr/expr.h"
-#include "tuner/model/config.h"
 
-enum { TSM_MAX_DIMENSIONS = 16 };
+enum { TSM_MAX_DIMENSIONS = 16, TSM_MAX_PARAMETERS = 64 };
 
 /* Device facts, then the shape's values, then the parameters', each in the spec's order. */
 enum {
