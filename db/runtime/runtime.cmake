@@ -6,7 +6,7 @@ tsm_embed(db/*.sql)
 
 file(GLOB TSM_RUNTIME_SOURCES CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
      ${PROJECT_SOURCE_DIR}/db/runtime/*.c ${PROJECT_SOURCE_DIR}/tuner/expr/*.c)
-foreach(name arena array file json map number status suggest text)
+foreach(name arena array decode file json map number status suggest text)
   list(APPEND TSM_RUNTIME_SOURCES tuner/base/${name}.c)
 endforeach()
 list(APPEND TSM_RUNTIME_SOURCES db/connection.c db/recipe_parse.c db/served.c db/statement.c

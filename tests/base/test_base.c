@@ -46,8 +46,8 @@ static void json_keeps_text_as_text(void **state) {
     tsm_json_number(&json, NULL, 0.1);
     tsm_json_close(&json, ']');
     tsm_json_close(&json, '}');
-    assert_string_equal(json.data, "{\"a[\":\"\\u003c/script>\\\"\\\\\\u000a\xc3\xa9\\ufffd\\ufffd"
-                                   "\\ufffd{\",\"b\":[null,0.1]}");
+    assert_string_equal(json.data, "{\"a[\":\"\\u003c/script>\\\"\\\\\\u000a\xc3\xa9\ufffd\ufffd"
+                                   "\ufffd{\",\"b\":[null,0.1]}");
     tsm_text_free(&json);
 }
 

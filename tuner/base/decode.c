@@ -1,83 +1,111 @@
 #include "tuner/base/decode.h"
 
+#include <errno.h>
+#include <iconv.h>
 #include <stdint.h>
+#include <string.h>
 
 #include "tuner/base/file.h"
 
-enum { LONGEST_CHARACTER = 4, BYTE_ORDER_MARK = 0xfeff, REPLACEMENT = 0xfffd };
+/* No byte of input becomes more UTF-8 than this. */
+enum { MOST_GROWTH = 3 };
 
-static void detect_encoding(tsm_decoder *decoder, const unsigned char *bytes, size_t size) {
-    decoder->encoding = TSM_UTF8;
-    if (size < 2) return;
-    if ((bytes[0] == 0xff && bytes[1] == 0xfe) || (bytes[0] && !bytes[1]))
-        decoder->encoding = TSM_UTF16_LITTLE;
-    if ((bytes[0] == 0xfe && bytes[1] == 0xff) || (!bytes[0] && bytes[1]))
-        decoder->encoding = TSM_UTF16_BIG;
+static const char byte_order_mark[] = "\ufeff", replacement[] = "\ufffd";
+
+typedef struct tsm_encoding {
+    const char *name;
+    size_t unit_bytes;
+    bool allows_latin1; /* for a byte that is not valid; otherwise it is replaced */
+} tsm_encoding;
+
+static const tsm_encoding utf8 = {"UTF-8", 1, false}, utf8_or_latin1 = {"UTF-8", 1, true},
+                          utf16_little = {"UTF-16LE", 2, false}, utf16_big = {"UTF-16BE", 2, false};
+
+typedef struct conversion {
+    char *in, *out;
+    size_t in_left, out_left;
+} conversion;
+
+static bool is_open(iconv_t converter) {
+    return (intptr_t)converter != -1;
 }
 
-static bool is_surrogate(uint32_t code) {
-    return code >= 0xd800 && code < 0xe000;
+/* Converts at most `size` bytes. Returns 0, or why it stopped sooner as an errno. */
+static int convert(iconv_t converter, conversion *work, size_t size) {
+    size_t left = size;
+    const size_t result = iconv(converter, &work->in, &left, &work->out, &work->out_left);
+    work->in_left -= size - left;
+    return result == (size_t)-1 ? errno : 0;
 }
 
-/* These two read one character, and return its length. */
-static size_t read_utf8(const unsigned char *bytes, size_t size, uint32_t *code) {
-    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
-    const size_t length = bytes[0] >= 0xf0 ? 4 : bytes[0] >= 0xe0 ? 3 : 2;
-    *code = bytes[0];
-    if (bytes[0] < 0xc0 || bytes[0] > 0xf4 || length > size) return 1;
-    uint32_t joined = bytes[0] & (0x7fu >> length);
-    for (size_t i = 1; i < length; i++) {
-        if ((bytes[i] & 0xc0) != 0x80) return 1;
-        joined = joined << 6 | (bytes[i] & 0x3f);
+static void replace_unit(conversion *work, size_t unit_bytes) {
+    const size_t skipped = unit_bytes < work->in_left ? unit_bytes : work->in_left;
+    work->in += skipped;
+    work->in_left -= skipped;
+    work->out = mempcpy(work->out, replacement, strlen(replacement));
+    work->out_left -= strlen(replacement);
+}
+
+/* Returns how many bytes it took: all, but for an unfinished character unless they are the last. */
+static size_t add_utf8(const tsm_encoding *from, const void *bytes, size_t size, bool last,
+                       tsm_text *text) {
+    conversion work = {(char *)bytes, NULL, size, MOST_GROWTH * size};
+    work.out = tsm_text_extend(text, work.out_left);
+    if (!work.out) return size;
+    iconv_t converter = iconv_open("UTF-8", from->name), latin1 = NULL;
+    text->failed = !is_open(converter);
+    while (!text->failed) {
+        const int cause = convert(converter, &work, work.in_left);
+        if (!cause || (cause == EINVAL && !last)) break;
+        if (!from->allows_latin1) {
+            replace_unit(&work, from->unit_bytes);
+            continue;
+        }
+        if (!latin1) latin1 = iconv_open("UTF-8", "ISO-8859-1");
+        text->failed = !is_open(latin1) || convert(latin1, &work, 1);
     }
-    if (joined < least[length] || joined > 0x10ffff || is_surrogate(joined)) return 1;
-    *code = joined;
-    return length;
+    if (is_open(converter)) iconv_close(converter);
+    if (latin1 && is_open(latin1)) iconv_close(latin1);
+    tsm_text_truncate(text, text->length - work.out_left);
+    return size - work.in_left;
 }
 
-static size_t read_utf16(const unsigned char *bytes, size_t size, bool big, uint32_t *code) {
-    *code = REPLACEMENT;
-    if (size < 2) return 1;
-    const uint32_t first = (uint32_t)bytes[!big] << 8 | bytes[big];
-    const uint32_t second = size < 4 ? 0 : (uint32_t)bytes[2 + !big] << 8 | bytes[2 + big];
-    if (!is_surrogate(first)) *code = first;
-    if (first >> 10 != 0xd800 >> 10 || second >> 10 != 0xdc00 >> 10) return 2;
-    *code = 0x10000 + ((first & 0x3ff) << 10 | (second & 0x3ff));
-    return 4;
+/* UTF-16 with no byte-order mark shows by the zero half of its first character. */
+static const tsm_encoding *encoding_of(const unsigned char *bytes, size_t size) {
+    if (size < 2) return &utf8_or_latin1;
+    if (!memcmp(bytes, "\xff\xfe", 2) || (bytes[0] && !bytes[1])) return &utf16_little;
+    if (!memcmp(bytes, "\xfe\xff", 2) || (!bytes[0] && bytes[1])) return &utf16_big;
+    return &utf8_or_latin1;
 }
 
-static void add_character(tsm_text *text, uint32_t code) {
-    const size_t length = code < 0x80 ? 1 : code < 0x800 ? 2 : code < 0x10000 ? 3 : 4;
-    char *room = tsm_text_extend(text, length);
-    if (!room) return;
-    for (size_t i = length - 1; i; i--, code >>= 6) room[i] = (char)(0x80 | (code & 0x3f));
-    room[0] = (char)(length == 1 ? code : 0xf00u >> length | code);
+/* Drops byte-order marks and makes every line end an LF, in the text from `start` on. */
+static void normalise(tsm_decoder *decoder, tsm_text *text, size_t start) {
+    const size_t mark_length = strlen(byte_order_mark);
+    size_t kept = start;
+    for (size_t i = start; i < text->length; i++) {
+        const char byte = text->data[i];
+        if (byte == *byte_order_mark && !strncmp(&text->data[i], byte_order_mark, mark_length))
+            i += mark_length - 1;
+        else if (byte == '\r')
+            text->data[kept++] = '\n';
+        else if (byte != '\n' || !decoder->after_return)
+            text->data[kept++] = byte;
+        decoder->after_return = byte == '\r';
+    }
+    tsm_text_truncate(text, kept);
 }
 
 size_t tsm_decode(tsm_decoder *decoder, const void *bytes, size_t size, bool last, tsm_text *text) {
-    const unsigned char *const start = bytes;
-    size_t done = 0;
-    while (size - done >= (last ? 1 : LONGEST_CHARACTER)) {
-        const unsigned char *next = start + done;
-        const size_t left = size - done;
-        if (!decoder->encoding) detect_encoding(decoder, next, left);
-        size_t plain = 0;
-        if (decoder->encoding == TSM_UTF8 && !decoder->after_return)
-            while (plain < left && next[plain] < 0x80 && next[plain] != '\r') plain++;
-        if (plain) {
-            tsm_text_add_bytes(text, next, plain);
-            done += plain;
-            continue;
-        }
-        uint32_t code;
-        done += decoder->encoding == TSM_UTF8
-                    ? read_utf8(next, left, &code)
-                    : read_utf16(next, left, decoder->encoding == TSM_UTF16_BIG, &code);
-        if (code != BYTE_ORDER_MARK && !(code == '\n' && decoder->after_return))
-            add_character(text, code == '\r' ? '\n' : code);
-        decoder->after_return = code == '\r';
-    }
-    return done;
+    if (!size || (size < 2 && !last)) return 0;
+    if (!decoder->encoding) decoder->encoding = encoding_of(bytes, size);
+    const size_t start = text->length;
+    const size_t taken = add_utf8(decoder->encoding, bytes, size, last, text);
+    normalise(decoder, text, start);
+    return taken;
+}
+
+void tsm_decode_utf8(const void *bytes, size_t size, tsm_text *text) {
+    add_utf8(&utf8, bytes, size, true, text);
 }
 
 tsm_status tsm_decode_file(const char *path, size_t limit, tsm_text *text, tsm_error *error) {

@@ -7,13 +7,16 @@
 
 /* A zeroed one is at the start of a file. */
 typedef struct tsm_decoder {
-    enum { TSM_ENCODING_UNKNOWN, TSM_UTF8, TSM_UTF16_LITTLE, TSM_UTF16_BIG } encoding;
+    const struct tsm_encoding *encoding;
     bool after_return;
 } tsm_decoder;
 
-/* Returns how many bytes it took. Unless these are the `last`, up to three are left over, to be
- * offered again in front of the next ones. */
+/* Returns how many bytes it took. Unless these are the `last`, an unfinished character is left
+ * over, to be offered again in front of the next ones. */
 size_t tsm_decode(tsm_decoder *decoder, const void *bytes, size_t size, bool last, tsm_text *text);
+
+/* Appends bytes that should be UTF-8 already, with U+FFFD for each one that is not. */
+void tsm_decode_utf8(const void *bytes, size_t size, tsm_text *text);
 
 /* Appends a whole file, decoded. A file over `limit` bytes is bad input. */
 tsm_status tsm_decode_file(const char *path, size_t limit, tsm_text *text, tsm_error *error);

@@ -6,34 +6,27 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The length of the well-formed UTF-8 sequence at `bytes`, or 0. */
-static size_t sequence_length(const unsigned char *bytes) {
-    static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
-    if (bytes[0] < 0x80) return 1;
-    if (bytes[0] < 0xc0 || bytes[0] >= 0xf8) return 0;
-    const size_t length = bytes[0] >= 0xf0 ? 4 : bytes[0] >= 0xe0 ? 3 : 2;
-    uint32_t point = bytes[0] & 0x7fu >> length;
-    for (size_t i = 1; i < length; i++) {
-        if ((bytes[i] & 0xc0) != 0x80) return 0;
-        point = point << 6 | (bytes[i] & 0x3fu);
-    }
-    const bool surrogate = point >= 0xd800 && point < 0xe000;
-    return point < smallest[length] || point > 0x10ffff || surrogate ? 0 : length;
+#include "tuner/base/decode.h"
+
+static size_t count_non_ascii(const char *string) {
+    size_t count = 0;
+    while (string[count] & 0x80) count++;
+    return count;
 }
 
 static void add_quoted(tsm_text *json, const char *string) {
     tsm_text_add(json, "\"");
-    for (const unsigned char *next = (const unsigned char *)string; *next;) {
-        const size_t length = sequence_length(next);
-        if (!length)
-            tsm_text_add(json, "\\ufffd");
+    for (const char *next = string; *next;) {
+        const size_t non_ascii = count_non_ascii(next);
+        if (non_ascii)
+            tsm_decode_utf8(next, non_ascii, json);
         else if (*next == '"' || *next == '\\')
             tsm_text_format(json, "\\%c", *next);
         else if (*next < ' ' || *next == '<')
             tsm_text_format(json, "\\u%04x", *next);
         else
-            tsm_text_add_bytes(json, next, length);
-        next += length ? length : 1;
+            tsm_text_add_bytes(json, next, 1);
+        next += non_ascii ? non_ascii : 1;
     }
     tsm_text_add(json, "\"");
 }
