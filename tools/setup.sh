@@ -25,8 +25,8 @@ install_packages() {
 }
 
 install_build_packages() {
-    install_packages build-essential cmake libgsl-dev libmsgpack-dev libsqlite3-dev libxxhash-dev \
-        libyajl-dev libyaml-dev zlib1g-dev
+    install_packages build-essential cmake libgsl-dev libjson-c-dev libmsgpack-dev libsqlite3-dev \
+        libxxhash-dev libyaml-dev zlib1g-dev
 }
 
 install_python_packages() {

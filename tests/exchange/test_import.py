@@ -52,6 +52,7 @@ FORMS = {
         dict(sorted(json.loads(CACHE).items())), indent=2
     ),
     "byte-order mark and CRLF": "\ufeff" + CACHE.replace("\n", "\r\n"),
+    "a comma after the last brace": CACHE + ",",
     "UTF-16": CACHE.encode("utf-16"),
     "Python's NaN in a metric": CACHE.replace(
         '"time": 2.5', '"a": NaN, "b": -Infinity, "time": 2.5'
@@ -64,6 +65,17 @@ def test_irregular_caches_read_like_the_clean_one(tilesmith, form):
     result = load(tilesmith, FORMS[form])
     assert outcomes(tilesmith) == OUTCOMES
     assert ("middle of an entry" in result.err) == form.startswith("cut")
+
+
+def test_an_entry_reads_alike_wherever_the_reader_cuts_the_file(tilesmith):
+    chunk = 1 << 16
+    entry = '"k": {"p": %3d, "w": "é\\ud83d\\ude00", "x": [-Infinity, NaN,], "time": 1.25e-1},'
+    text = b'{"kernel_name": "blur", "tune_params_keys": ["p", "w"], "cache": {'
+    for cut in range(len(entry) + 2):
+        text = text.ljust((cut + 1) * chunk - cut) + (entry % cut).encode()
+    load(tilesmith, text)
+    trials = [(row["config"], row["time_us"]) for row in tilesmith.rows("trials", "blur")]
+    assert trials == [({"p": cut, "w": "é😀"}, 125) for cut in range(len(entry) + 2)]
 
 
 def test_a_pipe_is_read(tilesmith):
@@ -212,7 +224,8 @@ BAD = {
     "in.json:3: 'fast' is not a time": "p,status,time_ms\n1,ok,2\n2,ok,fast\n",
     "time_ms or time_us": "p,q\n1,2\n",
     "nest more than": '{"results": ' + "[" * 100,
-    "longer than 1 MB": '{"a": "' + "x" * 2_000_000,
+    "longer than 1 MB": '{"a": "' + "x" * 2_000_000 + '"}',
+    "one result takes more than 256 MB": '{"results": [[' + "{}," * 300_000,
     "more than 64 parameters": native([trial({f"p{i}": i for i in range(65)}, 1)]),
 }
 

@@ -3,25 +3,7 @@
 #include <math.h>
 
 #include "tuner/base/random.h"
-#include "tuner/exchange/lenient.h"
 #include "tuner/exchange/record.h"
-
-static void lenient_json_does_not_depend_on_how_it_is_cut(void **state) {
-    (void)state;
-    static const char loose[] = "{\"NaN,]\\\"\\\\\":[NaN,-Infinity,Infinity,-1e-3,Nope,\n],}";
-    static const char strict[] = "{\"NaN,]\\\"\\\\\":[null,null,null,-1e-3,Nope\n]}";
-    tsm_random random = {1};
-    for (int round = 0; round < 200; round++) {
-        tsm_lenient lenient = {0};
-        tsm_text text = {0};
-        for (size_t at = 0, size; at < strlen(loose); at += size) {
-            size = 1 + tsm_random_below(&random, strlen(loose) - at) % (round + 1);
-            tsm_lenient_add(&lenient, loose + at, size, &text);
-        }
-        assert_string_equal(text.data, strict);
-        tsm_text_free(&text);
-    }
-}
 
 static void a_time_survives_milliseconds(void **state) {
     (void)state;
@@ -43,7 +25,6 @@ static void a_time_survives_milliseconds(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(lenient_json_does_not_depend_on_how_it_is_cut),
         cmocka_unit_test(a_time_survives_milliseconds),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

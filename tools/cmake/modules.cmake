@@ -27,15 +27,14 @@ if(TILESMITH_FUZZ)
 endif()
 find_package(Threads REQUIRED)
 
-# Makes the target tsm::NAME for a third-party library. STATIC names an archive spelt differently.
+# Makes the target tsm::NAME for a third-party library.
 function(tsm_dependency name)
-  cmake_parse_arguments(ARG "" "HEADER;PACKAGE" "NAMES;STATIC" ${ARGN})
+  cmake_parse_arguments(ARG "" "HEADER;PACKAGE" "NAMES" ${ARGN})
   if(TARGET tsm::${name})
     return()
   endif()
   if(TILESMITH_STATIC_DEPENDENCIES)
     set(CMAKE_FIND_LIBRARY_SUFFIXES .a)
-    list(PREPEND ARG_NAMES ${ARG_STATIC})
   endif()
   find_path(TSM_${name}_INCLUDE ${ARG_HEADER})
   find_library(TSM_${name}_LIBRARY NAMES ${ARG_NAMES})

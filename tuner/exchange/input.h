@@ -15,7 +15,7 @@ void tsm_input_close(tsm_input *input);
 /* The name to use in messages. */
 const char *tsm_input_name(const tsm_input *input);
 
-/* The bytes are valid until the next call. `size` is 0 at the end. */
+/* The bytes end in a NUL, and are valid until the next call. `size` is 0 at the end. */
 tsm_status tsm_input_next(tsm_input *input, const char **bytes, size_t *size, tsm_error *error);
 tsm_status tsm_input_rewind(tsm_input *input, tsm_error *error);
 

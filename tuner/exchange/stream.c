@@ -1,218 +1,193 @@
+/* json-c parses every key and value. It can only build whole trees, so this file steps over the
+ * punctuation of the top object and of the list, and gives json-c one item at a time. */
 #include "tuner/exchange/stream.h"
 
-#include <math.h>
+#include <json-c/json.h>
 #include <string.h>
-#include <yajl/yajl_parse.h>
 
-#include "tuner/base/number.h"
-#include "tuner/exchange/lenient.h"
+enum { MOST_DEPTH = 32, MOST_TREE_BYTES = 256 << 20 };
 
-enum { MOST_DEPTH = 32, MOST_TOKEN_BYTES = 1 << 20, MOST_TREE_BYTES = 64 << 20 };
+/* About what json-c allocates, from which a tree's size is known before it is whole. */
+enum { OBJECT_BYTES = 1024, VALUE_BYTES = 160 };
 
-/* Brackets that are open between the list's items: the top object's and the list's own. */
-enum { LIST_DEPTH = 2 };
-
-const tsm_node *tsm_node_first(const tsm_node *node) {
-    return node ? node->first : NULL;
-}
-
-const tsm_node *tsm_node_member(const tsm_node *node, const char *key) {
-    const tsm_node *member = tsm_node_first(node);
-    while (member && strcmp(member->key, key) != 0) member = member->next;
-    return member;
-}
-
-const char *tsm_node_text(const tsm_node *node, const char *key) {
-    const tsm_node *member = tsm_node_member(node, key);
-    return member ? member->text : NULL;
-}
-
-double tsm_node_real(const tsm_node *node, const char *key) {
-    const char *text = tsm_node_text(node, key);
-    double value;
-    return text && tsm_parse_real(text, &value) ? value : NAN;
-}
-
-typedef struct builder {
+typedef struct scanner {
     tsm_stream *stream;
-    tsm_arena item_arena;
-    size_t head_bytes, item_bytes;
-    tsm_node *item;
-    tsm_node **links[MOST_DEPTH]; /* where each open container's next child goes */
-    size_t depth;
-    bool in_list;
-    const char *key;
-    tsm_status status;
+    tsm_input *input;
+    json_tokener *tokener;
+    const char *unread; /* of the input's last chunk */
+    size_t unread_size;
+    size_t line, entry_line; /* where it is, and where the last entry began */
+    size_t tree_bytes;       /* of the head, or inside the list, of its current item */
+    bool in_list, at_end;
+    tsm_node **head_link; /* where the head's next member goes */
     tsm_error *error;
-} builder;
+} scanner;
 
-static void *allocate(builder *self, size_t size) {
-    size_t *total = self->in_list ? &self->item_bytes : &self->head_bytes;
-    *total += size + sizeof(max_align_t);
-    if (*total > MOST_TREE_BYTES) {
-        self->status = tsm_fail(self->error, TSM_ERROR_INPUT, "%s takes more than %d MB",
-                                self->in_list ? "one result" : "what is not a list of results",
-                                MOST_TREE_BYTES >> 20);
-        return NULL;
+typedef tsm_status entry_reader(scanner *self, const char *key);
+
+static tsm_status at_line(const scanner *self, size_t line, tsm_status status) {
+    if (status == TSM_ERROR_INPUT)
+        tsm_error_prefix(self->error, "%s:%zu: ", tsm_input_name(self->input), line);
+    return status;
+}
+
+static tsm_status not_json(const scanner *self, const char *cause) {
+    return at_line(self, self->line,
+                   tsm_fail(self->error, TSM_ERROR_INPUT, "not valid JSON (%s)", cause));
+}
+
+/* The end of the file stops the reading as a failure would, and `at_end` tells them apart. */
+static tsm_status refill(scanner *self) {
+    if (self->unread_size) return TSM_OK;
+    TSM_TRY(tsm_input_next(self->input, &self->unread, &self->unread_size, self->error));
+    self->at_end = !self->unread_size;
+    return self->at_end ? TSM_ERROR_NOT_FOUND : TSM_OK;
+}
+
+static void advance(scanner *self, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        const char byte = self->unread[i];
+        if (byte == '\n') self->line++;
+        if (byte == '{') self->tree_bytes += OBJECT_BYTES;
+        if (byte == '[' || byte == ',') self->tree_bytes += VALUE_BYTES;
     }
-    void *memory =
-        tsm_arena_array(self->in_list ? &self->item_arena : self->stream->arena, 1, size);
-    if (!memory) self->status = tsm_fail_memory(self->error);
-    return memory;
+    self->tree_bytes += count;
+    self->unread += count;
+    self->unread_size -= count;
 }
 
-static const char *keep(builder *self, const void *text, size_t length) {
-    char *copy = allocate(self, length + 1);
-    return copy ? memcpy(copy, text, length) : NULL;
+/* Afterwards *self->unread is a character of the file. */
+static tsm_status skip(scanner *self, const char *characters) {
+    do {
+        TSM_TRY(refill(self));
+        advance(self, strspn(self->unread, characters));
+    } while (!self->unread_size);
+    return TSM_OK;
 }
 
-static tsm_node *add_node(builder *self, tsm_node_kind kind) {
-    if (!self->depth && kind != TSM_NODE_OBJECT) {
-        self->status = tsm_fail(self->error, TSM_ERROR_INPUT, "expected a JSON object");
-        return NULL;
+static tsm_status skip_blanks(scanner *self) {
+    return skip(self, " \t\n");
+}
+
+/* The caller releases `value`, whatever the status. */
+static tsm_status parse_value(scanner *self, json_object **value) {
+    enum json_tokener_error cause = json_tokener_continue;
+    json_tokener_reset(self->tokener);
+    while (cause == json_tokener_continue) {
+        TSM_TRY(refill(self));
+        *value = json_tokener_parse_ex(self->tokener, self->unread, (int)self->unread_size);
+        cause = json_tokener_get_error(self->tokener);
+        advance(self, (size_t)self->tokener->char_offset); /* RHEL 8 has no get_parse_end */
+        if (self->tree_bytes > MOST_TREE_BYTES)
+            return at_line(self, self->line,
+                           tsm_fail(self->error, TSM_ERROR_INPUT, "%s takes more than %d MB",
+                                    self->in_list ? "one result" : "what is not a list of results",
+                                    MOST_TREE_BYTES >> 20));
     }
-    tsm_node *node = allocate(self, sizeof *node);
-    if (!node) return NULL;
-    *node = (tsm_node){.kind = kind, .key = self->key};
-    self->key = "";
-    if (!self->depth) {
-        self->stream->head = node;
-    } else if (self->in_list && self->depth == LIST_DEPTH) {
-        self->item = node;
-    } else {
-        *self->links[self->depth - 1] = node;
-        self->links[self->depth - 1] = &node->next;
-    }
-    return node;
+    if (cause == json_tokener_error_depth)
+        return at_line(
+            self, self->line,
+            tsm_fail(self->error, TSM_ERROR_INPUT, "brackets nest more than %d deep", MOST_DEPTH));
+    return cause == json_tokener_success ? TSM_OK : not_json(self, json_tokener_error_desc(cause));
 }
 
-static int end_value(builder *self) {
-    if (!self->in_list || self->depth != LIST_DEPTH) return true;
-    self->status = self->stream->visit(self->stream, self->item, self->error);
-    tsm_arena_free(&self->item_arena);
-    self->item_bytes = 0;
-    return self->status == TSM_OK;
+static tsm_status read_node(scanner *self, const char *key, tsm_arena *arena, tsm_node **node) {
+    json_object *value = NULL;
+    tsm_status status = parse_value(self, &value);
+    if (status == TSM_OK)
+        status =
+            at_line(self, self->entry_line, tsm_node_copy(key, value, arena, node, self->error));
+    json_object_put(value);
+    return status;
 }
 
-static int on_null(void *user) {
-    return add_node(user, TSM_NODE_NULL) && end_value(user);
+static tsm_status skip_colon(scanner *self) {
+    TSM_TRY(skip_blanks(self));
+    if (*self->unread != ':') return not_json(self, "':' expected");
+    advance(self, 1);
+    return skip_blanks(self);
 }
 
-static int on_number(void *user, const char *text, size_t length) {
-    tsm_node *node = add_node(user, TSM_NODE_SCALAR);
-    return node && (node->text = keep(user, text, length)) && end_value(user);
+static tsm_status read_key_and_entry(scanner *self, entry_reader *read_entry) {
+    if (*self->unread != '"') return not_json(self, "a quoted name expected");
+    json_object *key = NULL;
+    tsm_status status = parse_value(self, &key);
+    if (status == TSM_OK) status = skip_colon(self);
+    if (status == TSM_OK) status = read_entry(self, json_object_get_string(key));
+    json_object_put(key);
+    return status;
 }
 
-static int on_string(void *user, const unsigned char *text, size_t length) {
-    return on_number(user, (const char *)text, length);
+/* From an opening bracket to its closing one. Kernel Tuner leaves a comma after the last entry. */
+static tsm_status read_entries(scanner *self, entry_reader *read_entry) {
+    const bool has_keys = *self->unread == '{';
+    const char closer = has_keys ? '}' : ']';
+    do {
+        advance(self, 1);
+        TSM_TRY(skip_blanks(self));
+        if (*self->unread == closer) break;
+        self->entry_line = self->line;
+        self->stream->lost_item = self->in_list;
+        TSM_TRY(has_keys ? read_key_and_entry(self, read_entry) : read_entry(self, ""));
+        self->stream->lost_item = false;
+        TSM_TRY(skip_blanks(self));
+    } while (*self->unread == ',');
+    if (*self->unread != closer) return not_json(self, "',' or a closing bracket expected");
+    advance(self, 1);
+    return TSM_OK;
 }
 
-static int on_boolean(void *user, int value) {
-    const char *text = value ? "true" : "false";
-    return on_number(user, text, strlen(text));
+static tsm_status read_item(scanner *self, const char *key) {
+    tsm_arena arena = {0};
+    tsm_node *item;
+    self->tree_bytes = 0;
+    tsm_status status = read_node(self, key, &arena, &item);
+    if (status == TSM_OK)
+        status =
+            at_line(self, self->entry_line, self->stream->visit(self->stream, item, self->error));
+    tsm_arena_free(&arena);
+    return status;
 }
 
-static int on_key(void *user, const unsigned char *text, size_t length) {
-    builder *self = user;
-    self->key = keep(self, text, length);
-    return self->key != NULL;
+static tsm_status read_list(scanner *self, const char *key) {
+    const size_t head_bytes = self->tree_bytes;
+    self->stream->list = tsm_arena_copy(self->stream->arena, key);
+    if (!self->stream->list) return tsm_fail_memory(self->error);
+    self->in_list = true;
+    TSM_TRY(read_entries(self, read_item));
+    self->in_list = false;
+    self->tree_bytes = head_bytes;
+    return TSM_OK;
 }
 
-static int open_container(builder *self, tsm_node_kind kind) {
-    if (self->depth == MOST_DEPTH) {
-        self->status =
-            tsm_fail(self->error, TSM_ERROR_INPUT, "brackets nest more than %d deep", MOST_DEPTH);
-        return false;
-    }
-    tsm_node *node = add_node(self, kind);
-    if (!node) return false;
-    self->links[self->depth++] = &node->first;
-    if (self->depth == LIST_DEPTH && !self->stream->list && self->stream->is_list(node->key)) {
-        self->stream->list = node->key;
-        self->in_list = true;
-    }
-    return true;
+static tsm_status read_member(scanner *self, const char *key) {
+    tsm_stream *stream = self->stream;
+    const bool has_entries = *self->unread == '{' || *self->unread == '[';
+    if (has_entries && !stream->list && stream->is_list(key)) return read_list(self, key);
+    TSM_TRY(read_node(self, key, stream->arena, self->head_link));
+    self->head_link = &(*self->head_link)->next;
+    return TSM_OK;
 }
 
-static int on_object(void *user) {
-    return open_container(user, TSM_NODE_OBJECT);
-}
-
-static int on_array(void *user) {
-    return open_container(user, TSM_NODE_ARRAY);
-}
-
-static int on_close(void *user) {
-    builder *self = user;
-    if (--self->depth < LIST_DEPTH) self->in_list = false;
-    return end_value(self);
-}
-
-static size_t count_lines(const char *text, size_t length) {
-    size_t count = 0;
-    for (const char *end = text + length; (text = memchr(text, '\n', (size_t)(end - text))); text++)
-        count++;
-    return count;
-}
-
-static tsm_status describe_syntax_error(yajl_handle parser, tsm_error *error) {
-    unsigned char *message = yajl_get_error(parser, 0, NULL, 0);
-    if (!message) return tsm_fail_memory(error);
-    tsm_error_set(error, TSM_ERROR_INPUT, "not valid JSON (%.*s)",
-                  (int)strcspn((const char *)message, "\n"), (const char *)message);
-    yajl_free_error(parser, message);
-    return TSM_ERROR_INPUT;
-}
-
-static tsm_status feed(builder *self, yajl_handle parser, tsm_input *input, tsm_text *strict) {
-    tsm_lenient lenient = {0};
-    for (size_t line = 1;;) {
-        const char *bytes;
-        size_t size;
-        TSM_TRY(tsm_input_next(input, &bytes, &size, self->error));
-        if (!size) return TSM_OK;
-        tsm_text_truncate(strict, 0);
-        tsm_lenient_add(&lenient, bytes, size, strict);
-        TSM_TRY(tsm_text_status(strict, self->error));
-        size_t used = strict->length;
-        if (yajl_parse(parser, (const unsigned char *)strict->data, used) != yajl_status_ok) {
-            if (self->status == TSM_OK) self->status = describe_syntax_error(parser, self->error);
-            if (yajl_get_bytes_consumed(parser) < used) used = yajl_get_bytes_consumed(parser);
-        } else if (lenient.token_length > MOST_TOKEN_BYTES) {
-            self->status = tsm_fail(self->error, TSM_ERROR_INPUT, "a value is longer than %d MB",
-                                    MOST_TOKEN_BYTES >> 20);
-        }
-        line += count_lines(strict->data, used);
-        if (self->status == TSM_ERROR_INPUT)
-            tsm_error_prefix(self->error, "%s:%zu: ", tsm_input_name(input), line);
-        TSM_TRY(self->status);
-    }
+static tsm_status read_file(scanner *self) {
+    TSM_TRY(skip_blanks(self));
+    if (*self->unread != '{') return not_json(self, "an object expected");
+    self->stream->is_unclosed = true;
+    TSM_TRY(read_entries(self, read_member));
+    self->stream->is_unclosed = false;
+    TSM_TRY(skip(self, " \t\n,"));
+    return not_json(self, "more follows the last bracket");
 }
 
 tsm_status tsm_stream_read(tsm_stream *stream, tsm_input *input, tsm_error *error) {
-    static const yajl_callbacks callbacks = {
-        .yajl_null = on_null,
-        .yajl_boolean = on_boolean,
-        .yajl_number = on_number,
-        .yajl_string = on_string,
-        .yajl_start_map = on_object,
-        .yajl_map_key = on_key,
-        .yajl_end_map = on_close,
-        .yajl_start_array = on_array,
-        .yajl_end_array = on_close,
-    };
-    builder self = {.stream = stream, .key = "", .error = error};
-    stream->head = NULL;
+    tsm_node *head = tsm_arena_array(stream->arena, 1, sizeof *head);
+    json_tokener *tokener = head ? json_tokener_new_ex(MOST_DEPTH) : NULL;
+    if (!tokener) return tsm_fail_memory(error);
+    *head = (tsm_node){.kind = TSM_NODE_OBJECT, .key = ""};
+    stream->head = head;
     stream->list = NULL;
-    yajl_handle parser = yajl_alloc(&callbacks, NULL, &self);
-    if (!parser) return tsm_fail_memory(error);
-    yajl_config(parser, yajl_dont_validate_strings, 1);
-    tsm_text strict = {0};
-    const tsm_status status = feed(&self, parser, input, &strict);
-    stream->is_unclosed = self.depth > 0;
-    stream->lost_item = self.in_list && self.item_bytes > 0;
-    tsm_text_free(&strict);
-    tsm_arena_free(&self.item_arena);
-    yajl_free(parser);
-    return status;
+    scanner self = {stream, input, tokener, .line = 1, .head_link = &head->first, .error = error};
+    const tsm_status status = read_file(&self);
+    json_tokener_free(tokener);
+    return self.at_end ? TSM_OK : status;
 }

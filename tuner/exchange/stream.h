@@ -5,28 +5,8 @@
 
 #include <stdbool.h>
 
-#include "tuner/base/arena.h"
 #include "tuner/exchange/input.h"
-
-typedef enum tsm_node_kind {
-    TSM_NODE_NULL,
-    TSM_NODE_SCALAR, /* a string, a number as it was written, "true" or "false" */
-    TSM_NODE_ARRAY,
-    TSM_NODE_OBJECT
-} tsm_node_kind;
-
-typedef struct tsm_node {
-    tsm_node_kind kind;
-    const char *key;  /* "" in an array */
-    const char *text; /* NULL but for a scalar */
-    struct tsm_node *first, *next;
-} tsm_node;
-
-/* These take NULL for `node`, and give NULL or NaN for what is not there. */
-const tsm_node *tsm_node_member(const tsm_node *node, const char *key);
-const tsm_node *tsm_node_first(const tsm_node *node);
-const char *tsm_node_text(const tsm_node *node, const char *key);
-double tsm_node_real(const tsm_node *node, const char *key);
+#include "tuner/exchange/node.h"
 
 typedef struct tsm_stream {
     /* Whether a member of the top object is the list. Only the first one is taken. */
