@@ -14,7 +14,8 @@ typedef struct racing {
 
     tsm_arena arena;
     tsm_spec *spec;
-    tsm_pipeline *pipeline;
+    tsm_evaluator *evaluator;
+    tsm_evaluation *evaluation;
     tsm_problem problem;
     tsm_config configs[TSM_MAX_RACERS];
     tsm_trial trials[TSM_MAX_RACERS];
@@ -70,20 +71,21 @@ static tsm_status print_table(const racing *self, tsm_error *error) {
 
 static tsm_status race(racing *self, const char *spec_path, tsm_error *error) {
     const size_t count = self->given.count;
-    tsm_pipeline_options options;
+    tsm_evaluator_options options;
     if (!count || count > TSM_MAX_RACERS)
         return tsm_fail(error, TSM_ERROR_INPUT, "give --config from 1 to %d times", TSM_MAX_RACERS);
     TSM_TRY(tsm_measuring_options(&self->measuring, &options, error));
     TSM_TRY(tsm_spec_load(spec_path, &self->spec, error));
-    TSM_TRY(tsm_pipeline_open(&options, &self->pipeline, error));
-    const tsm_device *device = tsm_pipeline_device(self->pipeline);
+    TSM_TRY(tsm_evaluator_open(&options, &self->evaluator, error));
+    const tsm_device *device = tsm_evaluator_device(self->evaluator);
     tsm_shape shape = tsm_spec_shapes_for(self->spec, device->vendor).items[0];
     if (self->shape) TSM_TRY(tsm_shape_parse(self->spec, self->shape, &self->arena, &shape, error));
     tsm_problem_init(&self->problem, self->spec, &shape, device);
     TSM_TRY(read_configs(self, error));
-    TSM_TRY(tsm_pipeline_begin(self->pipeline, &self->problem, self->configs, error));
-    TSM_TRY(tsm_pipeline_race(self->pipeline, self->configs, count, self->seconds, self->trials,
-                              error));
+    TSM_TRY(tsm_evaluation_open(self->evaluator, &self->problem, self->configs, &self->evaluation,
+                                error));
+    TSM_TRY(tsm_evaluation_race(self->evaluation, self->configs, count, self->seconds, self->trials,
+                                NULL, error));
     TSM_TRY(self->json ? print_json(self, error) : print_table(self, error));
     for (size_t i = 0; i < count; i++)
         if (!tsm_trial_can_win(&self->trials[i]))
@@ -105,7 +107,8 @@ static int run(const tsm_command *command, int argc, char **argv) {
     tsm_error error;
     tsm_cli_parse(command, argc, argv, options, 1, 1, &operands);
     const tsm_status status = race(&self, operands.items[0], &error);
-    tsm_pipeline_close(self.pipeline);
+    tsm_evaluation_close(self.evaluation);
+    tsm_evaluator_close(self.evaluator);
     tsm_spec_free(self.spec);
     tsm_arena_free(&self.arena);
     return tsm_cli_finish(status, &error);

@@ -136,7 +136,7 @@ static int run(const tsm_command *command, int argc, char **argv) {
     tsm_status status = read_tolerance(tolerance, &wanted.tolerance, &error);
     if (measuring.cache)
         tsm_cli_warn(NULL, "--cache is ignored: a winner is timed as it was tuned");
-    if (status == TSM_OK) status = tsm_measuring_options(&measuring, &wanted.pipeline, &error);
+    if (status == TSM_OK) status = tsm_measuring_options(&measuring, &wanted.evaluator, &error);
     if (status == TSM_OK) status = tsm_stored_tidy_filter(&filter, &shape, &error);
     wanted.kernel = operands.count ? operands.items[0] : NULL;
     wanted.shape = filter.shape;

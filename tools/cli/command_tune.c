@@ -24,7 +24,7 @@ typedef struct tuning {
     tsm_spec *spec;
     tsm_shapes shapes;
     tsm_db *db;
-    tsm_pipeline *pipeline;
+    tsm_evaluator *evaluator;
     FILE *log;
     tsm_progress_bar bar;
     tsm_text label;
@@ -39,7 +39,7 @@ static void log_trial(const tuning *self, const tsm_problem *problem, const tsm_
     tsm_config_json(&problem->spec->parameters, &outcome->config, &line, "config");
     tsm_json_string(&line, "status", tsm_verdict_name(outcome->trial.verdict));
     tsm_json_number(&line, "time_us", outcome->trial.timing.time_us);
-    tsm_json_bool(&line, "twin", outcome->twin);
+    tsm_json_bool(&line, "twin", outcome->reused);
     tsm_json_close(&line, '}');
     if (!line.failed) fprintf(self->log, "%s\n", line.data);
     fflush(self->log);
@@ -52,12 +52,12 @@ static void on_progress(void *user, const tsm_problem *problem, const tsm_tune_p
     tsm_progress_show(&self->bar, tsm_text_string(&self->label), progress);
 }
 
-static void add_load(tsm_pipeline_load before, tsm_pipeline_load after, tsm_text *json) {
+static void add_load(tsm_evaluator_load before, tsm_evaluator_load after, tsm_text *json) {
     tsm_json_open(json, "load", '{');
     tsm_json_integer(json, "jobs", after.jobs);
     tsm_json_integer(json, "compiled", (int64_t)(after.compiled - before.compiled));
     tsm_json_integer(json, "cache_hits", (int64_t)(after.cache_hits - before.cache_hits));
-    tsm_json_integer(json, "twins", (int64_t)(after.twins - before.twins));
+    tsm_json_integer(json, "twins", (int64_t)(after.reused - before.reused));
     tsm_json_number(json, "compile_cpu_seconds",
                     after.compile_cpu_seconds - before.compile_cpu_seconds);
     tsm_json_number(json, "device_busy_seconds",
@@ -66,7 +66,7 @@ static void add_load(tsm_pipeline_load before, tsm_pipeline_load after, tsm_text
 }
 
 static tsm_status print_result(const tuning *self, const tsm_problem *problem,
-                               const tsm_tune_result *result, tsm_pipeline_load before,
+                               const tsm_tune_result *result, tsm_evaluator_load before,
                                tsm_error *error) {
     tsm_text text = {0};
     tsm_summary_text(problem, result, &text);
@@ -75,7 +75,7 @@ static tsm_status print_result(const tuning *self, const tsm_problem *problem,
         tsm_text_truncate(&text, 0);
         tsm_json_open(&text, NULL, '{');
         tsm_summary_json(problem, result, &text);
-        add_load(before, tsm_pipeline_load_of(self->pipeline), &text);
+        add_load(before, tsm_evaluator_load_of(self->evaluator), &text);
         tsm_json_close(&text, '}');
     }
     const tsm_status status = tsm_cli_print(&text, error);
@@ -98,15 +98,15 @@ static tsm_status tune_shape(tuning *self, size_t index, tsm_error *error) {
                                       .progress = on_progress,
                                       .warn = tsm_cli_warn,
                                       .user = self};
-    const tsm_pipeline_load before = tsm_pipeline_load_of(self->pipeline);
+    const tsm_evaluator_load before = tsm_evaluator_load_of(self->evaluator);
     tsm_problem problem;
     tsm_tune_result result;
     tsm_problem_init(&problem, self->spec, &self->shapes.items[index],
-                     tsm_pipeline_device(self->pipeline));
+                     tsm_evaluator_device(self->evaluator));
     tsm_text_truncate(&self->label, 0);
     tsm_summary_label(&problem, &self->label);
     const tsm_status status =
-        tsm_tune(self->pipeline, self->db, &problem, &options, &result, error);
+        tsm_tune(self->evaluator, self->db, &problem, &options, &result, error);
     tsm_progress_clear(&self->bar);
     self->lacks_winner |= !result.found;
     if (status == TSM_ERROR_NOT_FOUND) { /* an empty space spoils no other shape */
@@ -131,7 +131,7 @@ static tsm_status parse_shapes(tuning *self, tsm_error *error) {
 }
 
 static tsm_status choose_shapes(tuning *self, tsm_error *error) {
-    const tsm_device *device = tsm_pipeline_device(self->pipeline);
+    const tsm_device *device = tsm_evaluator_device(self->evaluator);
     const tsm_spec *spec = self->spec;
     if (self->misses) {
         TSM_TRY(
@@ -146,15 +146,15 @@ static tsm_status choose_shapes(tuning *self, tsm_error *error) {
 }
 
 static tsm_status tune(tuning *self, const char *spec_path, tsm_error *error) {
-    tsm_pipeline_options options;
+    tsm_evaluator_options options;
     if (self->misses && self->given_shapes.count)
         return tsm_fail(error, TSM_ERROR_INPUT, "give --shape or --misses, not both");
     TSM_TRY(tsm_measuring_options(&self->measuring, &options, error));
     TSM_TRY(tsm_search_check_name(self->strategy, error));
     TSM_TRY(tsm_spec_load(spec_path, &self->spec, error));
     TSM_TRY(parse_shapes(self, error));
-    TSM_TRY(tsm_pipeline_open(&options, &self->pipeline, error));
-    if (!self->measuring.device && tsm_pipeline_device(self->pipeline)->vendor == TSM_VENDOR_CPU)
+    TSM_TRY(tsm_evaluator_open(&options, &self->evaluator, error));
+    if (!self->measuring.device && tsm_evaluator_device(self->evaluator)->vendor == TSM_VENDOR_CPU)
         tsm_cli_warn(NULL, "no GPU can be used ('tilesmith devices' says why), so this runs on the "
                            "CPU, whose winners never answer for a GPU");
     TSM_TRY(choose_shapes(self, error));
@@ -192,7 +192,7 @@ static int run(const tsm_command *command, int argc, char **argv) {
     const tsm_status status = tune(&self, operands.items[0], &error);
     if (self.log) fclose(self.log);
     tsm_db_close(self.db);
-    tsm_pipeline_close(self.pipeline);
+    tsm_evaluator_close(self.evaluator);
     tsm_spec_free(self.spec);
     tsm_text_free(&self.label);
     tsm_arena_free(&self.arena);

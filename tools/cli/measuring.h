@@ -3,7 +3,7 @@
 #define TSM_CLI_MEASURING_H
 
 #include "tools/cli/cli.h"
-#include "tuner/evaluator/pipeline.h"
+#include "tuner/evaluator/evaluator.h"
 
 typedef struct tsm_measuring {
     const char *device, *cache;
@@ -24,7 +24,7 @@ typedef struct tsm_measuring {
 // clang-format on
 
 /* Also starts catching interrupts. Warnings go to standard error. */
-tsm_status tsm_measuring_options(const tsm_measuring *given, tsm_pipeline_options *options,
+tsm_status tsm_measuring_options(const tsm_measuring *given, tsm_evaluator_options *options,
                                  tsm_error *error);
 
 #endif

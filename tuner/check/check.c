@@ -7,7 +7,7 @@
 #include "tuner/base/map.h"
 #include "tuner/check/plan.h"
 #include "tuner/compiler/cpu/compiler.h"
-#include "tuner/evaluator/pipeline.h"
+#include "tuner/evaluator/evaluator.h"
 #include "tuner/spec/arch.h"
 
 /* One column being filled. */
@@ -16,7 +16,7 @@ typedef struct column_run {
     const tsm_check_options *options;
     const tsm_map *positions; /* of the configurations, by hash */
     tsm_check_column *column;
-    tsm_pipeline *pipeline;
+    tsm_evaluator *evaluator;
     size_t done, total;
 } column_run;
 
@@ -89,26 +89,33 @@ static tsm_status record(column_run *run, const tsm_problem *problem, const tsm_
     return TSM_OK;
 }
 
-static tsm_status run_problem(column_run *run, const tsm_problem *problem, tsm_error *error) {
+static tsm_status try_wanted(column_run *run, const tsm_problem *problem,
+                             tsm_evaluation *evaluation, size_t next, tsm_error *error) {
     const tsm_config *configs = run->check->configs;
-    size_t next = 0;
-    run->done = run->total = 0;
-    for (size_t i = run->check->config_count; i-- > 0;)
-        if (is_wanted(run, problem, i)) next = i, run->total++;
-    if (!run->total) return TSM_OK;
-    TSM_TRY(tsm_pipeline_begin(run->pipeline, problem, &configs[next], error));
     while (run->done < run->total) {
-        for (; next < run->check->config_count; next++) {
-            if (tsm_pipeline_pending(run->pipeline) && !tsm_pipeline_hungry(run->pipeline)) break;
+        for (; next < run->check->config_count && tsm_evaluation_wants_more(evaluation); next++)
             if (is_wanted(run, problem, next))
-                TSM_TRY(tsm_pipeline_submit(run->pipeline, &configs[next], error));
-        }
+                TSM_TRY(tsm_evaluation_submit(evaluation, &configs[next], TSM_GOAL_VERIFY, error));
         tsm_outcome outcome;
         bool got = false;
-        TSM_TRY(tsm_pipeline_next(run->pipeline, INFINITY, &outcome, &got, error));
+        TSM_TRY(tsm_evaluation_next(evaluation, INFINITY, &outcome, &got, error));
         if (got) TSM_TRY(record(run, problem, &outcome, error));
     }
     return TSM_OK;
+}
+
+static tsm_status run_problem(column_run *run, const tsm_problem *problem, tsm_error *error) {
+    size_t first = 0;
+    run->done = run->total = 0;
+    for (size_t i = run->check->config_count; i-- > 0;)
+        if (is_wanted(run, problem, i)) first = i, run->total++;
+    if (!run->total) return TSM_OK;
+    tsm_evaluation *evaluation;
+    TSM_TRY(tsm_evaluation_open(run->evaluator, problem, &run->check->configs[first], &evaluation,
+                                error));
+    const tsm_status status = try_wanted(run, problem, evaluation, first, error);
+    tsm_evaluation_close(evaluation);
+    return status;
 }
 
 /* Gives every configuration that is still open the reason why the column has no answer: a missing
@@ -136,22 +143,21 @@ static tsm_status run_column(column_run *run, tsm_error *error) {
         tsm_arena_array(&run->check->arena, run->check->config_count, sizeof *column->results);
     if (!column->results) return tsm_fail_memory(error);
     const tsm_check_options *given = run->options;
-    const tsm_pipeline_options options = {
+    const tsm_evaluator_options options = {
         .device = column->lanes == 64 ? "cpu:64"
                   : column->lanes     ? "cpu"
                                       : NULL,
         .target = column->lanes ? NULL : column->name,
         .jobs = given->jobs,
         .timeout = given->timeout,
-        .verify_only = true,
         .interrupt = given->interrupt,
         .warn = given->warn,
         .user = given->user,
     };
-    tsm_status status = tsm_pipeline_open(&options, &run->pipeline, error);
+    tsm_status status = tsm_evaluator_open(&options, &run->evaluator, error);
     for (size_t i = 0; i < column->problem_count && !status; i++)
         status = run_problem(run, &column->problems[i], error);
-    if (run->pipeline) tsm_pipeline_close(run->pipeline);
+    if (run->evaluator) tsm_evaluator_close(run->evaluator);
     return status == TSM_ERROR_UNAVAILABLE ? give_up(run, error) : status;
 }
 

@@ -23,7 +23,7 @@ typedef struct tsm_check_options {
     size_t sample;
     uint64_t seed;
 
-    int jobs;       /* as in tsm_pipeline_options */
+    int jobs;       /* as in tsm_evaluator_options */
     double timeout; /* likewise */
     const atomic_int *interrupt;
     void (*warn)(void *user, const char *message);

@@ -5,7 +5,7 @@
 #include "tuner/evaluator/survey.h"
 
 typedef struct tsm_sweep_device {
-    char id[32]; /* what a pipeline is opened with */
+    char id[32]; /* what an evaluator is opened with */
     tsm_device facts;
 } tsm_sweep_device;
 

@@ -26,8 +26,8 @@ typedef struct tsm_sweep_hand {
     pthread_t thread;
     atomic_int stop;
     tsm_db *db;
-    tsm_pipeline *pipeline;
-    tsm_pipeline_options opened_with;
+    tsm_evaluator *evaluator;
+    tsm_evaluator_options opened_with;
 } tsm_sweep_hand;
 
 struct tsm_sweep {

@@ -1,5 +1,5 @@
-/* Runs a sweep on several devices at once, with a thread, a pipeline and a database connection for
- * each. Identical devices share the work, and different models each do all of it. */
+/* Runs a sweep on several devices at once, with a thread, an evaluator and a database connection
+ * for each. Identical devices share the work, and different models each do all of it. */
 #ifndef TSM_SWEEP_SWEEP_H
 #define TSM_SWEEP_SWEEP_H
 

@@ -41,24 +41,24 @@ static double seconds_left(const tsm_sweep *sweep) {
     return limit > 0 ? sweep->start + limit - tsm_now() : INFINITY;
 }
 
-static void close_pipeline(tsm_sweep_hand *hand) {
-    if (!hand->pipeline) return;
-    const tsm_pipeline_load load = tsm_pipeline_load_of(hand->pipeline);
-    tsm_pipeline_close(hand->pipeline);
-    hand->pipeline = NULL;
+static void close_evaluator(tsm_sweep_hand *hand) {
+    if (!hand->evaluator) return;
+    const tsm_evaluator_load load = tsm_evaluator_load_of(hand->evaluator);
+    tsm_evaluator_close(hand->evaluator);
+    hand->evaluator = NULL;
     pthread_mutex_lock(&hand->sweep->lock);
     hand->sweep->totals.compiled += load.compiled;
     hand->sweep->totals.cache_hits += load.cache_hits;
     pthread_mutex_unlock(&hand->sweep->lock);
 }
 
-/* A pipeline serves on until an entry asks for other limits or another method. */
+/* An evaluator serves on until an entry asks for other limits or another method. */
 static tsm_status equip(tsm_sweep_hand *hand, const tsm_sweep_settings *settings,
                         tsm_error *error) {
     const tsm_sweep_options *options = hand->sweep->options;
-    const int cores = options->jobs ? options->jobs : tsm_pipeline_default_jobs();
+    const int cores = options->jobs ? options->jobs : tsm_evaluator_default_jobs();
     const int devices = (int)options->devices->count, number = (int)(hand - hand->sweep->hands);
-    const tsm_pipeline_options wanted = {
+    const tsm_evaluator_options wanted = {
         .device = hand->device->id,
         .jobs = cores > devices ? cores / devices + (number < cores % devices) : 1,
         .timeout = settings->timeout,
@@ -67,13 +67,13 @@ static tsm_status equip(tsm_sweep_hand *hand, const tsm_sweep_settings *settings
         .interrupt = &hand->stop,
         .warn = on_warning,
         .user = hand};
-    const tsm_pipeline_options *had = &hand->opened_with;
-    if (hand->pipeline && had->timeout == wanted.timeout &&
+    const tsm_evaluator_options *had = &hand->opened_with;
+    if (hand->evaluator && had->timeout == wanted.timeout &&
         had->compile_timeout == wanted.compile_timeout && had->warm_cache == wanted.warm_cache)
         return TSM_OK;
-    close_pipeline(hand);
+    close_evaluator(hand);
     hand->opened_with = wanted;
-    return tsm_pipeline_open(&wanted, &hand->pipeline, error);
+    return tsm_evaluator_open(&wanted, &hand->evaluator, error);
 }
 
 static bool take(tsm_sweep_hand *hand, assignment *taken) {
@@ -153,10 +153,11 @@ static tsm_status tune(tsm_sweep_hand *hand, const assignment *taken, tsm_error 
     tsm_tune_result result;
     tsm_error trouble;
     TSM_TRY(equip(hand, &entry->settings, error));
-    tsm_problem_init(&problem, entry->spec, taken->job.shape, tsm_pipeline_device(hand->pipeline));
+    tsm_problem_init(&problem, entry->spec, taken->job.shape,
+                     tsm_evaluator_device(hand->evaluator));
     const tsm_tune_options options = options_for(hand, taken);
     const tsm_status status =
-        tsm_tune(hand->pipeline, hand->db, &problem, &options, &result, &trouble);
+        tsm_tune(hand->evaluator, hand->db, &problem, &options, &result, &trouble);
     if (status == TSM_ERROR_IO || status == TSM_ERROR_DEVICE || status == TSM_ERROR_INTERRUPTED) {
         *error = trouble;
         return status;
@@ -203,7 +204,7 @@ void *tsm_sweep_work(void *argument) {
     retire(hand, status, &error);
     pthread_cond_broadcast(&sweep->changed);
     pthread_mutex_unlock(&sweep->lock);
-    close_pipeline(hand);
+    close_evaluator(hand);
     tsm_db_close(hand->db);
     pthread_mutex_lock(&sweep->lock);
     sweep->running--;

@@ -83,9 +83,8 @@ static tsm_status race(tsm_run *run, final *field, tsm_error *error) {
     if (run->has_default && !isnan(tsm_run_time_of(run, &run->default_config)))
         field->standard = enter(field, &run->default_config);
     if (!field->count) return TSM_OK;
-    TSM_TRY(tsm_run_begin(run, error));
-    TSM_TRY(tsm_pipeline_race(run->pipeline, field->configs, field->count, race_length(run, field),
-                              field->trials, error));
+    TSM_TRY(tsm_evaluation_race(run->evaluation, field->configs, field->count,
+                                race_length(run, field), field->trials, NULL, error));
     for (size_t lane = 0; lane < field->count; lane++) {
         const tsm_config *config = &field->configs[lane];
         if (tsm_trial_can_win(&field->trials[lane])) continue;
@@ -125,7 +124,7 @@ static const char *config_text(tsm_run *run, const tsm_config *config) {
 static tsm_status fetch_code(tsm_run *run, const tsm_config *config, tsm_db_code *code,
                              tsm_error *error) {
     tsm_binary binary = {0};
-    tsm_status status = tsm_pipeline_binary(run->pipeline, config, &binary, error);
+    tsm_status status = tsm_evaluation_binary(run->evaluation, config, &binary, error);
     if (status == TSM_OK && binary.compiled) {
         *code = (tsm_db_code){tsm_arena_text(&run->arena, binary.code.data, binary.code.length),
                               binary.code.length,
@@ -135,7 +134,6 @@ static tsm_status fetch_code(tsm_run *run, const tsm_config *config, tsm_db_code
     }
     tsm_binary_free(&binary);
     if (status != TSM_ERROR_INTERRUPTED || !run->result->interrupted) return status;
-    tsm_pipeline_cancel(run->pipeline);
     return TSM_OK;
 }
 
@@ -168,8 +166,7 @@ static tsm_status judge_other_shapes(tsm_run *run, const tsm_config *config, tsm
                                      tsm_error *error) {
     tsm_error remark = {0};
     bool general;
-    run->begun = false;
-    TSM_TRY(tsm_try_other_shapes(run->pipeline, run->problem, config, &general, &remark, error));
+    TSM_TRY(tsm_try_other_shapes(run->evaluator, run->problem, config, &general, &remark, error));
     if (remark.status != TSM_OK)
         tsm_run_warn(run, "the winner will serve only %s, because %s", run->key.shape,
                      remark.message);
@@ -225,7 +222,6 @@ static tsm_status store_best_so_far(tsm_run *run, tsm_error *error) {
     }
     if (!field.count) return TSM_OK;
     field.trials[0] = (tsm_trial){TSM_TRIAL_OK, {time_us, NAN, NAN, 1}, TSM_RESOURCES_UNKNOWN};
-    TSM_TRY(tsm_run_begin(run, error));
     return store(run, &field, 0, error);
 }
 

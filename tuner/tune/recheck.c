@@ -17,8 +17,8 @@ enum { WINNER, DEFAULT, LANES };
 typedef struct rechecking {
     tsm_db *db;
     const tsm_recheck_options *options;
-    tsm_pipeline_options opened_with;
-    tsm_pipeline *pipeline;
+    tsm_evaluator_options opened_with;
+    tsm_evaluator *evaluator;
     tsm_device device;
     tsm_spec *spec; /* the last one read */
     size_t reported;
@@ -28,6 +28,7 @@ typedef struct hearing {
     tsm_arena arena;
     const tsm_db_problem *row;
     tsm_problem problem;
+    tsm_evaluation *evaluation;
     tsm_key key;
     int64_t winner_id; /* the problem whose winner this is */
     tsm_db_winner winner;
@@ -50,11 +51,11 @@ bool tsm_is_slower(const tsm_timing *stored, const tsm_timing *today, double tol
 
 static tsm_status use_method(rechecking *self, const char *method, tsm_error *error) {
     const bool warm = !strncmp(method, "warm", strlen("warm"));
-    if (self->pipeline && self->opened_with.warm_cache == warm) return TSM_OK;
-    tsm_pipeline_close(self->pipeline);
-    self->pipeline = NULL;
+    if (self->evaluator && self->opened_with.warm_cache == warm) return TSM_OK;
+    tsm_evaluator_close(self->evaluator);
+    self->evaluator = NULL;
     self->opened_with.warm_cache = warm;
-    return tsm_pipeline_open(&self->opened_with, &self->pipeline, error);
+    return tsm_evaluator_open(&self->opened_with, &self->evaluator, error);
 }
 
 static tsm_status use_spec(rechecking *self, const tsm_db_problem *row, tsm_error *error) {
@@ -107,12 +108,13 @@ static tsm_status measure(rechecking *self, hearing *own, tsm_error *error) {
         tolerance =
             tsm_driver_for_target(self->device.arch)->is_host ? host_tolerance : gpu_tolerance;
     const bool comparable =
-        !strcmp(own->winner.provenance.method, tsm_pipeline_method(self->pipeline));
-    TSM_TRY(tsm_pipeline_begin(self->pipeline, &own->problem, own->configs, error));
+        !strcmp(own->winner.provenance.method, tsm_evaluator_method(self->evaluator));
+    TSM_TRY(
+        tsm_evaluation_open(self->evaluator, &own->problem, own->configs, &own->evaluation, error));
     bool slower = true;
     for (int attempt = 0; slower && attempt < ATTEMPTS; attempt++) {
-        TSM_TRY(tsm_pipeline_race(self->pipeline, own->configs, 1 + own->has_default, race_seconds,
-                                  own->trials, error));
+        TSM_TRY(tsm_evaluation_race(own->evaluation, own->configs, 1 + own->has_default,
+                                    race_seconds, own->trials, NULL, error));
         slower = comparable && tsm_trial_can_win(trial) &&
                  tsm_is_slower(&own->winner.timing, &trial->timing, tolerance);
     }
@@ -147,7 +149,7 @@ static tsm_status examine(rechecking *self, hearing *own, tsm_error *error) {
     if (own->report.finding == TSM_RECHECK_FAILED) return TSM_OK;
     find(own, own->report.finding, "");
     if (own->report.finding != TSM_RECHECK_OK || own->winner.exact_only) return TSM_OK;
-    TSM_TRY(tsm_try_other_shapes(self->pipeline, &own->problem, own->configs, &general, &remark,
+    TSM_TRY(tsm_try_other_shapes(self->evaluator, &own->problem, own->configs, &general, &remark,
                                  error));
     if (remark.status == TSM_OK) return TSM_OK;
     own->report.trial.verdict = TSM_TRIAL_WRONG_RESULT;
@@ -170,8 +172,8 @@ static tsm_db_winner renewal(const rechecking *self, const hearing *own,
         .config = own->winner.config,
         .timing = own->trials[WINNER].timing,
         .resources = own->trials[WINNER].resources,
-        .provenance = {tsm_pipeline_compiler(self->pipeline), self->device.driver,
-                       tsm_pipeline_method(self->pipeline), TSM_MEASURED,
+        .provenance = {tsm_evaluator_compiler(self->evaluator), self->device.driver,
+                       tsm_evaluator_method(self->evaluator), TSM_MEASURED,
                        self->spec->verify.kind != TSM_VERIFY_NONE},
         .code = code_of(&binaries[WINNER]),
         .ties = same_problem ? own->winner.ties : "",
@@ -204,10 +206,9 @@ static tsm_status renew(rechecking *self, hearing *own, tsm_error *error) {
     if (own->has_default)
         tsm_config_format(&self->spec->parameters, &own->configs[DEFAULT], &default_config);
     tsm_status status = tsm_text_status(&default_config, error);
-    if (status == TSM_OK)
-        status = tsm_pipeline_begin(self->pipeline, &own->problem, own->configs, error);
     for (int lane = 0; status == TSM_OK && lane <= own->has_default; lane++)
-        status = tsm_pipeline_binary(self->pipeline, &own->configs[lane], &binaries[lane], error);
+        status =
+            tsm_evaluation_binary(own->evaluation, &own->configs[lane], &binaries[lane], error);
     const tsm_db_winner winner = renewal(self, own, binaries, default_config.data);
     if (status == TSM_OK) status = store(self, own, &winner, default_config.data, error);
     own->report.renewed = status == TSM_OK;
@@ -226,9 +227,9 @@ static tsm_status act(rechecking *self, hearing *own, tsm_error *error) {
     }
     const bool changed = own->report.source_changed || own->winner.stale ||
                          strcmp(own->row->spec_path, self->spec->path) != 0 ||
-                         strcmp(then->compiler, tsm_pipeline_compiler(self->pipeline)) != 0 ||
+                         strcmp(then->compiler, tsm_evaluator_compiler(self->evaluator)) != 0 ||
                          strcmp(then->driver, self->device.driver) != 0 ||
-                         strcmp(then->method, tsm_pipeline_method(self->pipeline)) != 0;
+                         strcmp(then->method, tsm_evaluator_method(self->evaluator)) != 0;
     return changed ? renew(self, own, error) : TSM_OK;
 }
 
@@ -236,7 +237,7 @@ static tsm_status hear(rechecking *self, hearing *own, tsm_error *error) {
     tsm_status status = read_winner(self->db, own->row->id, own, error);
     if (status != TSM_OK) return status == TSM_ERROR_NOT_FOUND ? TSM_OK : status;
     status = examine(self, own, error);
-    if (!self->pipeline || status == TSM_ERROR_IO || status == TSM_ERROR_DEVICE ||
+    if (!self->evaluator || status == TSM_ERROR_IO || status == TSM_ERROR_DEVICE ||
         status == TSM_ERROR_INTERRUPTED)
         return status;
     if (status != TSM_OK) find(own, TSM_RECHECK_UNCHECKED, error->message);
@@ -252,7 +253,7 @@ static tsm_status visit(void *user, const tsm_db_problem *row, tsm_error *error)
                    .report = {row, &own.winner,
                               .trial = {TSM_TRIAL_OK, TSM_TIMING_NONE, TSM_RESOURCES_UNKNOWN}}};
     const tsm_status status = hear(self, &own, error);
-    if (self->pipeline) tsm_pipeline_cancel(self->pipeline);
+    tsm_evaluation_close(own.evaluation);
     tsm_arena_free(&own.arena);
     return status;
 }
@@ -268,7 +269,7 @@ static tsm_status conduct(rechecking *self, tsm_error *error) {
         kernel = self->spec->name;
     }
     TSM_TRY(use_method(self, "cold", error));
-    self->device = *tsm_pipeline_device(self->pipeline);
+    self->device = *tsm_evaluator_device(self->evaluator);
     const tsm_db_filter filter = {kernel, options->shape, self->device.arch, self->device.name};
     TSM_TRY(tsm_db_each_problem(self->db, &filter, visit, self, error));
     if (self->reported) return TSM_OK;
@@ -278,9 +279,9 @@ static tsm_status conduct(rechecking *self, tsm_error *error) {
 }
 
 tsm_status tsm_recheck(tsm_db *db, const tsm_recheck_options *options, tsm_error *error) {
-    rechecking self = {db, options, options->pipeline};
+    rechecking self = {db, options, options->evaluator};
     const tsm_status status = conduct(&self, error);
-    tsm_pipeline_close(self.pipeline);
+    tsm_evaluator_close(self.evaluator);
     tsm_spec_free(self.spec);
     return status;
 }

@@ -3,7 +3,7 @@
 #define TSM_TUNE_RECHECK_H
 
 #include "db/db.h"
-#include "tuner/evaluator/pipeline.h"
+#include "tuner/evaluator/evaluator.h"
 
 typedef enum tsm_recheck_finding {
     TSM_RECHECK_OK,
@@ -27,7 +27,7 @@ typedef struct tsm_recheck_options {
     const char *spec_path;      /* if set, it replaces the stored path, and names the kernel */
     double tolerance;           /* a fraction of the stored time; negative is the default */
     bool dry_run;
-    tsm_pipeline_options pipeline; /* each winner's own method replaces `warm_cache` */
+    tsm_evaluator_options evaluator; /* each winner's own method replaces `warm_cache` */
     tsm_status (*report)(void *user, const tsm_recheck_report *report, tsm_error *error);
     void *user;
 } tsm_recheck_options;

@@ -7,7 +7,8 @@
 #include "tuner/tune/tune.h"
 
 typedef struct tsm_run {
-    tsm_pipeline *pipeline;
+    tsm_evaluator *evaluator;
+    tsm_evaluation *evaluation;
     tsm_db *db;
     const tsm_problem *problem;
     const tsm_tune_options *options;
@@ -18,7 +19,6 @@ typedef struct tsm_run {
     tsm_space *space;
     tsm_provenance provenance;
     double start;
-    bool begun; /* the pipeline has been turned to this problem */
 
     bool has_default;
     tsm_config default_config;
@@ -45,9 +45,6 @@ typedef struct tsm_lessons {
 
 tsm_status tsm_run_gather_lessons(tsm_run *run, tsm_lessons *lessons, tsm_error *error);
 
-/* Turns the pipeline to the problem, unless that has been done. */
-tsm_status tsm_run_begin(tsm_run *run, tsm_error *error);
-
 /* Stores a trial, and notes it in the run. */
 tsm_status tsm_run_store(tsm_run *run, const tsm_config *config, const tsm_trial *trial,
                          tsm_error *error);
@@ -61,9 +58,8 @@ tsm_status tsm_run_search(tsm_run *run, tsm_error *error);
 /* Races the finalists, or takes the best so far after an interrupt, and stores the winner. */
 tsm_status tsm_run_crown(tsm_run *run, tsm_error *error);
 
-/* Whether the configuration is also right at awkward shapes that the constraints allow. It leaves
- * the pipeline turned elsewhere. */
-tsm_status tsm_try_other_shapes(tsm_pipeline *pipeline, const tsm_problem *problem,
+/* Whether the configuration is also right at awkward shapes that the constraints allow. */
+tsm_status tsm_try_other_shapes(tsm_evaluator *evaluator, const tsm_problem *problem,
                                 const tsm_config *config, bool *general, tsm_error *remark,
                                 tsm_error *error);
 

@@ -24,7 +24,7 @@ typedef struct searching {
 } searching;
 
 static size_t started(const searching *self) {
-    return self->run->result->trials + tsm_pipeline_pending(self->run->pipeline);
+    return self->run->result->trials + tsm_evaluation_pending(self->run->evaluation);
 }
 
 static bool budget_is_spent(const searching *self) {
@@ -51,8 +51,7 @@ static tsm_status reopen(tsm_run *run, tsm_error *error) {
 }
 
 static tsm_status submit(searching *self, const tsm_config *config, tsm_error *error) {
-    TSM_TRY(tsm_run_begin(self->run, error));
-    return tsm_pipeline_submit(self->run->pipeline, config, error);
+    return tsm_evaluation_submit(self->run->evaluation, config, TSM_GOAL_TIME, error);
 }
 
 /* The default and other devices' winners are measured whatever the strategy thinks of them. They
@@ -95,9 +94,9 @@ static tsm_status propose(searching *self, tsm_config *config, tsm_proposal *pro
 }
 
 static tsm_status feed(searching *self, tsm_error *error) {
-    tsm_pipeline *pipeline = self->run->pipeline;
-    while (!self->exhausted && !budget_is_spent(self) && tsm_pipeline_hungry(pipeline) &&
-           tsm_pipeline_pending(pipeline) < self->most_pending && !patience_is_spent(self)) {
+    tsm_evaluation *evaluation = self->run->evaluation;
+    while (!self->exhausted && !budget_is_spent(self) && tsm_evaluation_wants_more(evaluation) &&
+           tsm_evaluation_pending(evaluation) < self->most_pending && !patience_is_spent(self)) {
         tsm_config config;
         tsm_proposal proposal;
         TSM_TRY(propose(self, &config, &proposal, error));
@@ -142,17 +141,17 @@ static double deadline_of(const searching *self) {
 }
 
 static tsm_status drive(searching *self, const char **reason, tsm_error *error) {
-    tsm_pipeline *pipeline = self->run->pipeline;
+    tsm_evaluation *evaluation = self->run->evaluation;
     for (;;) {
         tsm_outcome outcome;
         bool got;
         TSM_TRY(feed(self, error));
-        if (!tsm_pipeline_pending(pipeline)) break;
+        if (!tsm_evaluation_pending(evaluation)) break;
         *reason = "its time was up";
         const double deadline = deadline_of(self);
         if (tsm_now() >= deadline) return TSM_OK;
-        TSM_TRY(tsm_pipeline_next(pipeline, fmin(deadline, tsm_now() + tick_seconds), &outcome,
-                                  &got, error));
+        TSM_TRY(tsm_evaluation_next(evaluation, fmin(deadline, tsm_now() + tick_seconds), &outcome,
+                                    &got, error));
         if (got) TSM_TRY(accept(self, &outcome, error));
         report(self, got ? &outcome : NULL);
     }
@@ -171,7 +170,7 @@ static tsm_status drive(searching *self, const char **reason, tsm_error *error) 
 static void plan(searching *self) {
     const tsm_run *run = self->run;
     const tsm_tune_options *options = run->options;
-    const size_t jobs = (size_t)tsm_pipeline_load_of(run->pipeline).jobs;
+    const size_t jobs = (size_t)tsm_evaluator_load_of(run->evaluator).jobs;
     const bool adapts = tsm_search_adapts(self->search);
     self->most_pending = !adapts ? SIZE_MAX : jobs == 1 ? 1 : jobs + 2;
     self->planned = adapts && !options->budget ? 0 : tsm_space_listed(run->space);

@@ -60,32 +60,41 @@ static void remark_on(const tsm_problem *problem, const char *cause, tsm_error *
     tsm_text_free(&shape);
 }
 
-tsm_status tsm_try_other_shapes(tsm_pipeline *pipeline, const tsm_problem *problem,
+/* A shape that has no reference, or does not fit in memory, shows nothing either way. But where the
+ * reference is the kernel's own default, its failure is the kernel's. */
+static tsm_status judge(tsm_evaluation *evaluation, const tsm_problem *problem, bool *general,
+                        tsm_error *remark, tsm_error *error) {
+    tsm_outcome outcome;
+    tsm_config standard;
+    const tsm_status status = tsm_evaluation_await(evaluation, &outcome, error);
+    if (status != TSM_OK && tsm_evaluation_obstacle(evaluation) == TSM_OBSTACLE_NONE) return status;
+    const bool is_own_reference =
+        problem->spec->verify.kind == TSM_VERIFY_DEFAULT && tsm_problem_default(problem, &standard);
+    if (status == TSM_ERROR_INPUT && is_own_reference)
+        remark_on(problem, error->message, remark);
+    else if (status == TSM_OK && outcome.trial.verdict != TSM_TRIAL_OK)
+        remark_on(problem, outcome.trial.message, remark);
+    *general = remark->status == TSM_OK && (*general || status == TSM_OK);
+    return TSM_OK;
+}
+
+tsm_status tsm_try_other_shapes(tsm_evaluator *evaluator, const tsm_problem *problem,
                                 const tsm_config *config, bool *general, tsm_error *remark,
                                 tsm_error *error) {
     tsm_shape shapes[MOST_SHAPES];
+    tsm_problem others[MOST_SHAPES];
+    tsm_evaluation *evaluations[MOST_SHAPES] = {0};
     const size_t count = choose_shapes(problem, config, shapes);
+    tsm_status status = TSM_OK;
     *general = false;
-    for (size_t i = 0; i < count; i++) {
-        tsm_problem other;
-        tsm_outcome outcome;
-        tsm_config standard;
-        tsm_problem_init(&other, problem->spec, &shapes[i], &problem->device);
-        tsm_status status = tsm_pipeline_begin(pipeline, &other, config, error);
-        if (status == TSM_OK) status = tsm_pipeline_verify(pipeline, config, &outcome, error);
-        tsm_pipeline_cancel(pipeline);
-        /* A shape that has no reference, or does not fit in memory, shows nothing either way. But
-         * where the reference is the kernel's own default, its failure is the kernel's. */
-        const bool no_reference = status == TSM_ERROR_INPUT;
-        const bool own_failure = no_reference && problem->spec->verify.kind == TSM_VERIFY_DEFAULT &&
-                                 tsm_problem_default(&other, &standard);
-        if (own_failure || (status == TSM_OK && outcome.trial.verdict != TSM_TRIAL_OK)) {
-            remark_on(&other, own_failure ? error->message : outcome.trial.message, remark);
-            *general = false;
-            return TSM_OK;
-        }
-        if (status != TSM_OK && !no_reference && status != TSM_ERROR_MEMORY) return status;
-        *general |= status == TSM_OK;
+    for (size_t i = 0; status == TSM_OK && i < count; i++) {
+        tsm_problem_init(&others[i], problem->spec, &shapes[i], &problem->device);
+        status = tsm_evaluation_open(evaluator, &others[i], config, &evaluations[i], error);
+        if (status == TSM_OK)
+            status = tsm_evaluation_submit(evaluations[i], config, TSM_GOAL_VERIFY, error);
     }
-    return TSM_OK;
+    for (size_t i = 0; status == TSM_OK && remark->status == TSM_OK && i < count; i++)
+        status = judge(evaluations[i], &others[i], general, remark, error);
+    for (size_t i = 0; i < count; i++) tsm_evaluation_close(evaluations[i]);
+    return status;
 }

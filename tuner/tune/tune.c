@@ -129,44 +129,38 @@ static tsm_status resume(tsm_run *run, tsm_error *error) {
     return status == TSM_ERROR_NOT_FOUND ? TSM_OK : status;
 }
 
-tsm_status tsm_run_begin(tsm_run *run, tsm_error *error) {
-    if (run->begun) return TSM_OK;
-    run->begun = true;
-    TSM_TRY(tsm_pipeline_begin(run->pipeline, run->problem, &run->default_config, error));
-    tsm_pipeline_set_best(run->pipeline, run->best_us);
-    return TSM_OK;
-}
-
 static tsm_status conduct(tsm_run *run, tsm_error *error) {
     TSM_TRY(resume(run, error));
+    TSM_TRY(tsm_evaluation_open(run->evaluator, run->problem, &run->default_config,
+                                &run->evaluation, error));
+    tsm_evaluation_set_best(run->evaluation, run->best_us);
     tsm_status status = tsm_run_search(run, error);
-    tsm_pipeline_cancel(run->pipeline);
+    tsm_evaluation_cancel(run->evaluation);
     if (status == TSM_OK) status = tsm_run_crown(run, error);
     if (status != TSM_ERROR_INTERRUPTED) return status;
-    tsm_pipeline_cancel(run->pipeline);
     run->result->interrupted = true;
     tsm_copy_string(run->result->stop_reason, sizeof run->result->stop_reason,
                     "it was interrupted");
     return tsm_run_crown(run, error);
 }
 
-tsm_status tsm_tune(tsm_pipeline *pipeline, tsm_db *db, const tsm_problem *problem,
+tsm_status tsm_tune(tsm_evaluator *evaluator, tsm_db *db, const tsm_problem *problem,
                     const tsm_tune_options *options, tsm_tune_result *result, tsm_error *error) {
     *result = (tsm_tune_result){.verified = problem->spec->verify.kind != TSM_VERIFY_NONE,
                                 .timing = TSM_TIMING_NONE,
                                 .resources = TSM_RESOURCES_UNKNOWN,
                                 .default_time_us = NAN};
-    tsm_run run = {.pipeline = pipeline,
+    tsm_run run = {.evaluator = evaluator,
                    .db = db,
                    .problem = problem,
                    .options = options,
                    .result = result,
-                   .provenance = {tsm_pipeline_compiler(pipeline), problem->device.driver,
-                                  tsm_pipeline_method(pipeline), TSM_MEASURED, result->verified},
+                   .provenance = {tsm_evaluator_compiler(evaluator), problem->device.driver,
+                                  tsm_evaluator_method(evaluator), TSM_MEASURED, result->verified},
                    .start = tsm_now(),
                    .best_us = NAN};
     const tsm_status status = conduct(&run, error);
-    tsm_pipeline_cancel(pipeline);
+    tsm_evaluation_close(run.evaluation);
     result->seconds = tsm_now() - run.start;
     tsm_map_free(&run.positions);
     free(run.trials);

@@ -4,7 +4,7 @@
 #define TSM_TUNE_TUNE_H
 
 #include "db/db.h"
-#include "tuner/evaluator/pipeline.h"
+#include "tuner/evaluator/evaluator.h"
 
 typedef struct tsm_tune_progress {
     size_t done, measured; /* all of the problem's trials, and this run's */
@@ -58,7 +58,7 @@ static inline tsm_shapes tsm_spec_shapes_for(const tsm_spec *spec, tsm_vendor ve
 
 /* A problem whose search and race are already done returns its stored winner at once. An empty
  * space is TSM_ERROR_NOT_FOUND. Whatever the status, every finished trial has been stored. */
-tsm_status tsm_tune(tsm_pipeline *pipeline, tsm_db *db, const tsm_problem *problem,
+tsm_status tsm_tune(tsm_evaluator *evaluator, tsm_db *db, const tsm_problem *problem,
                     const tsm_tune_options *options, tsm_tune_result *result, tsm_error *error);
 
 #endif

@@ -1,4 +1,4 @@
-#include "tuner/evaluator/station.h"
+#include "tuner/evaluator/device_lease.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -11,12 +11,8 @@
 #include <unistd.h>
 
 #include "tuner/base/number.h"
+#include "tuner/evaluator/runner_messages.h"
 #include "tuner/spec/arch.h"
-#include "tuner/worker/worker.h"
-
-static void warn(const tsm_pipeline_options *options, const tsm_error *trouble) {
-    if (options->warn) options->warn(options->user, trouble->message);
-}
 
 /* The host's devices are named by their lanes, and a GPU by its index. */
 static tsm_status parse_device(const char *name, const tsm_driver **driver, int *index,
@@ -36,39 +32,36 @@ static tsm_status parse_device(const char *name, const tsm_driver **driver, int 
 }
 
 /* The compiler and the driver load at the same time. `found` says that the device is there. */
-static tsm_status open_device(tsm_station *station, tsm_builder *builder, const tsm_driver *driver,
-                              int index, const tsm_pipeline_options *options, bool *found,
-                              tsm_error *error) {
+static tsm_status open_device(tsm_device_lease *lease, tsm_compile_queue *compiles,
+                              const tsm_driver *driver, int index,
+                              const tsm_evaluator_options *options, bool *found, tsm_error *error) {
     *found = false;
-    TSM_TRY(tsm_crew_open(&station->crew, "run", driver->name, index, 1, 2, error));
-    TSM_TRY(tsm_builder_open(builder, driver, options, error));
-    TSM_TRY(tsm_crew_await_greeting(&station->crew, options->interrupt, error));
+    TSM_TRY(tsm_pool_open(&lease->runner, "run", driver->name, index, 1, 2, error));
+    TSM_TRY(tsm_compile_queue_open(compiles, driver, options, error));
+    TSM_TRY(tsm_pool_await_greeting(&lease->runner, options->interrupt, error));
     *found = true;
-    tsm_reader reader = tsm_reader_of(&station->crew.greeting);
-    tsm_runner_greeting greeting;
-    TSM_GET(&reader, greeting);
-    TSM_TRY(tsm_reader_status(&reader, error));
-    station->device = greeting.device;
-    tsm_arch_complete(&station->device);
-    return tsm_builder_await(builder, options, error);
+    int device_count;
+    TSM_TRY(
+        tsm_read_runner_greeting(&lease->runner.greeting, &lease->device, &device_count, error));
+    return tsm_compile_queue_await(compiles, options, error);
 }
 
-static tsm_status open_best(tsm_station *station, tsm_builder *builder,
-                            const tsm_pipeline_options *options, tsm_error *error) {
+static tsm_status open_best(tsm_device_lease *lease, tsm_compile_queue *compiles,
+                            const tsm_evaluator_options *options, tsm_error *error) {
     tsm_status status = tsm_fail(error, TSM_ERROR_UNAVAILABLE, "there is no device");
     for (int host = 0; host < 2; host++) {
         const tsm_driver *driver;
         for (size_t i = 0; (driver = tsm_driver_at(i)); i++) {
             bool found;
             if (driver->is_host != host) continue;
-            status = open_device(station, builder, driver, 0, options, &found, error);
+            status = open_device(lease, compiles, driver, 0, options, &found, error);
             if (status != TSM_ERROR_UNAVAILABLE || host) return status;
             if (found) {
-                tsm_error_prefix(error, "%s is passed over: ", station->device.name);
-                warn(options, error);
+                tsm_error_prefix(error, "%s is passed over: ", lease->device.name);
+                tsm_evaluator_warn(options, error->message);
             }
-            tsm_crew_close(&station->crew);
-            tsm_builder_close(builder);
+            tsm_pool_close(&lease->runner);
+            tsm_compile_queue_close(compiles);
         }
     }
     return status;
@@ -86,57 +79,57 @@ static int open_lock(const char *bus_id) {
     return file >= 0 || errno != EEXIST ? file : open(path, flags);
 }
 
-static tsm_status take_lock(tsm_station *station, const tsm_pipeline_options *options,
+static tsm_status take_lock(tsm_device_lease *lease, const tsm_evaluator_options *options,
                             tsm_error *error) {
-    const char *name = station->device.name;
+    const char *name = lease->device.name;
     tsm_error notice;
-    station->lock = open_lock(station->device.bus_id);
-    station->locked = station->lock >= 0;
-    if (!station->locked) {
+    lease->lock = open_lock(lease->device.bus_id);
+    lease->locked = lease->lock >= 0;
+    if (!lease->locked) {
         tsm_fail_errno(&notice, "cannot lock %s against other tuners", name);
-        warn(options, &notice);
+        tsm_evaluator_warn(options, notice.message);
         return TSM_OK;
     }
-    for (bool told = false; flock(station->lock, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK;
+    for (bool told = false; flock(lease->lock, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK;
          told = true) {
         if (options->interrupt && *options->interrupt)
             return tsm_fail(error, TSM_ERROR_INTERRUPTED, "interrupted");
         tsm_error_set(&notice, TSM_OK, "another tuner is using %s; waiting for it", name);
-        if (!told) warn(options, &notice);
+        if (!told) tsm_evaluator_warn(options, notice.message);
         usleep(50000);
     }
     return TSM_OK;
 }
 
-tsm_status tsm_station_open(tsm_station *station, tsm_builder *builder,
-                            const tsm_pipeline_options *options, tsm_error *error) {
+tsm_status tsm_device_lease_open(tsm_device_lease *lease, tsm_compile_queue *compiles,
+                                 const tsm_evaluator_options *options, tsm_error *error) {
     const tsm_driver *driver;
     if (!options->device) {
         driver = tsm_driver_for_target(options->target);
         if (!driver)
             return tsm_fail(error, TSM_ERROR_INPUT, "'%s' is not a target, such as sm_90 or gfx942",
                             options->target);
-        TSM_TRY(tsm_arch_device(options->target, &station->device, error));
-        TSM_TRY(tsm_builder_open(builder, driver, options, error));
-        return tsm_builder_await(builder, options, error);
+        TSM_TRY(tsm_arch_device(options->target, &lease->device, error));
+        TSM_TRY(tsm_compile_queue_open(compiles, driver, options, error));
+        return tsm_compile_queue_await(compiles, options, error);
     }
     if (!strcmp(options->device, "auto")) {
-        TSM_TRY(open_best(station, builder, options, error));
+        TSM_TRY(open_best(lease, compiles, options, error));
     } else {
         int index;
         bool found;
         TSM_TRY(parse_device(options->device, &driver, &index, error));
         const tsm_status status =
-            open_device(station, builder, driver, index, options, &found, error);
+            open_device(lease, compiles, driver, index, options, &found, error);
         if (status == TSM_ERROR_UNAVAILABLE)
             tsm_error_prefix(error, "cannot use %s: ", options->device);
         TSM_TRY(status);
     }
-    return *station->device.bus_id ? take_lock(station, options, error) : TSM_OK;
+    return *lease->device.bus_id ? take_lock(lease, options, error) : TSM_OK;
 }
 
-void tsm_station_close(tsm_station *station) {
-    tsm_crew_close(&station->crew);
-    if (station->locked) close(station->lock);
-    station->locked = false;
+void tsm_device_lease_close(tsm_device_lease *lease) {
+    tsm_pool_close(&lease->runner);
+    if (lease->locked) close(lease->lock);
+    lease->locked = false;
 }

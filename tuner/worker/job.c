@@ -1,6 +1,4 @@
-#include "tuner/worker/queue.h"
-
-#include <stdlib.h>
+#include "tuner/worker/job.h"
 
 void tsm_queue_push(tsm_queue *queue, tsm_job *job) {
     job->next = NULL;
@@ -26,13 +24,7 @@ void tsm_queue_prepend(tsm_queue *queue, tsm_queue *front) {
     *front = (tsm_queue){0};
 }
 
-void tsm_queue_clear(tsm_queue *queue) {
-    for (tsm_job *job; (job = tsm_queue_pop(queue));) tsm_job_free(job);
-}
-
 void tsm_job_free(tsm_job *job) {
-    if (!job) return;
     tsm_text_free(&job->request);
     tsm_text_free(&job->reply);
-    free(job);
 }

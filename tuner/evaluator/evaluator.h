@@ -1,0 +1,91 @@
+/* Turns configurations into trials: compile processes feed one runner process, which verifies and
+ * times. A worker that dies or hangs costs one trial. An evaluator belongs to the thread that
+ * opened it, and that thread never loads a vendor's library.
+ *
+ * An evaluation is the handle for one problem. Any number may be open. Their compiles overlap, and
+ * equal ones are made once. The runner works for the evaluation that is being waited on, and is
+ * given that problem's buffers and expected outputs whenever it holds another's. */
+#ifndef TSM_EVALUATOR_EVALUATOR_H
+#define TSM_EVALUATOR_EVALUATOR_H
+
+#include "tuner/compiler/compiler.h"
+#include "tuner/evaluator/options.h"
+#include "tuner/model/problem.h"
+
+typedef struct tsm_evaluator tsm_evaluator;
+typedef struct tsm_evaluation tsm_evaluation;
+
+/* How far a configuration is taken. With no device, every one ends once it is compiled. */
+typedef enum tsm_goal { TSM_GOAL_COMPILE, TSM_GOAL_VERIFY, TSM_GOAL_TIME } tsm_goal;
+
+typedef struct tsm_outcome {
+    tsm_config config;
+    tsm_trial trial;
+    tsm_hash identity; /* the binary's, equal for the same instructions; zero if there is none */
+    bool unsupported;  /* compile_failed only because the back end lacks matrix instructions */
+    bool reused;       /* the same code and launch as an earlier trial, whose result this is */
+} tsm_outcome;
+
+/* Why no configuration of a problem can be judged. A configuration that is wrong is no obstacle:
+ * its trial says so. */
+typedef enum tsm_obstacle {
+    TSM_OBSTACLE_NONE,
+    TSM_OBSTACLE_SPEC,      /* it has no meaning here: a size out of range, a forbidden default */
+    TSM_OBSTACLE_REFERENCE, /* that does not compile or run here, or a data file does not fit */
+    TSM_OBSTACLE_MEMORY     /* the device has no room for the buffers */
+} tsm_obstacle;
+
+/* A missing compiler, device or target is TSM_ERROR_UNAVAILABLE, and the error says which. */
+tsm_status tsm_evaluator_open(const tsm_evaluator_options *options, tsm_evaluator **result,
+                              tsm_error *error);
+void tsm_evaluator_close(tsm_evaluator *evaluator); /* after its evaluations; NULL is allowed */
+
+const tsm_device *tsm_evaluator_device(const tsm_evaluator *evaluator);
+const char *tsm_evaluator_compiler(const tsm_evaluator *evaluator);
+const char *tsm_evaluator_method(const tsm_evaluator *evaluator);
+tsm_evaluator_load tsm_evaluator_load_of(const tsm_evaluator *evaluator);
+
+/* Starts no work. The problem is copied, and its spec and words are borrowed. `sample` is a valid
+ * configuration, for the reference to be built with where the default is not. */
+tsm_status tsm_evaluation_open(tsm_evaluator *evaluator, const tsm_problem *problem,
+                               const tsm_config *sample, tsm_evaluation **result, tsm_error *error);
+void tsm_evaluation_close(tsm_evaluation *evaluation); /* NULL is allowed */
+
+/* An obstacle makes every wait on this evaluation, and on no other, fail: with TSM_ERROR_MEMORY for
+ * memory, and otherwise TSM_ERROR_INPUT. After any other error this gives TSM_OBSTACLE_NONE. */
+tsm_obstacle tsm_evaluation_obstacle(const tsm_evaluation *evaluation);
+
+/* The best time known, against which clear losers stop early. It falls by itself as trials end. */
+void tsm_evaluation_set_best(tsm_evaluation *evaluation, double time_us);
+
+/* Whether a worker would go idle without another submission. More may be submitted anyway. */
+bool tsm_evaluation_wants_more(const tsm_evaluation *evaluation);
+size_t tsm_evaluation_pending(const tsm_evaluation *evaluation);
+
+/* Does not wait, and leaves an obstacle for the next wait to report. */
+tsm_status tsm_evaluation_submit(tsm_evaluation *evaluation, const tsm_config *config,
+                                 tsm_goal goal, tsm_error *error);
+
+/* Waits for a trial to end, in any order. `got` stays false if nothing is pending, if tsm_now()
+ * passes `deadline` (which may be INFINITY), or if the evaluation has come to want more. */
+tsm_status tsm_evaluation_next(tsm_evaluation *evaluation, double deadline, tsm_outcome *outcome,
+                               bool *got, tsm_error *error);
+
+/* Waits for a trial to end, however long that takes. One must be pending. */
+tsm_status tsm_evaluation_await(tsm_evaluation *evaluation, tsm_outcome *outcome, tsm_error *error);
+
+/* Drops the pending trials. The evaluation stays usable. */
+void tsm_evaluation_cancel(tsm_evaluation *evaluation);
+
+/* Verifies up to TSM_MAX_RACERS configurations again, and times them interleaved for about
+ * `seconds`. `identities` may be NULL. */
+tsm_status tsm_evaluation_race(tsm_evaluation *evaluation, const tsm_config *configs, size_t count,
+                               double seconds, tsm_trial *trials, tsm_hash *identities,
+                               tsm_error *error);
+
+/* Replaces `binary` with a configuration's, from the cache or else compiled now. It needs no
+ * runner, and the cache answers even after an interrupt. */
+tsm_status tsm_evaluation_binary(tsm_evaluation *evaluation, const tsm_config *config,
+                                 tsm_binary *binary, tsm_error *error);
+
+#endif

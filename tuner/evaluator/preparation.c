@@ -1,0 +1,156 @@
+#include "tuner/evaluator/preparation.h"
+
+#include <math.h>
+
+#include "tuner/evaluator/calls.h"
+#include "tuner/evaluator/steps.h"
+
+static const double activation_timeout = 120, shortest_setup_timeout = 120;
+
+static tsm_status start_runner(tsm_evaluator *evaluator, tsm_error *error) {
+    tsm_compile_input input;
+    if (evaluator->support) return TSM_OK;
+    tsm_support_input(evaluator->compiles.driver, evaluator->lease.device.target, &input);
+    TSM_TRY(tsm_compile_queue_submit(&evaluator->compiles, &input, &evaluator->support, error));
+    tsm_write_activation(&evaluator->activation);
+    evaluator->activation.timeout = activation_timeout;
+    tsm_pool_submit(&evaluator->lease.runner, &evaluator->activation);
+    return TSM_OK;
+}
+
+static tsm_status accept_activation(tsm_evaluator *evaluator, tsm_error *error) {
+    const tsm_job *job = &evaluator->activation;
+    const char *name = evaluator->lease.device.name;
+    if (evaluator->activated || job->state == TSM_JOB_PENDING) return TSM_OK;
+    if (job->state == TSM_JOB_FAILED)
+        return tsm_fail(error, job->cause.status, "%s", job->cause.message);
+    if (job->state != TSM_JOB_ANSWERED)
+        return tsm_fail(error, TSM_ERROR_DEVICE, "cannot take %s: %s", name, job->cause.message);
+    evaluator->activated = true;
+    if (tsm_read_activation_busy(job)) {
+        tsm_error notice;
+        tsm_error_set(&notice, TSM_OK, "%s is busy with other work, which will disturb the timings",
+                      name);
+        tsm_evaluator_warn(&evaluator->options, notice.message);
+    }
+    return TSM_OK;
+}
+
+static tsm_status bind_reference(tsm_evaluation *evaluation, tsm_error *error) {
+    const tsm_problem *problem = &evaluation->problem;
+    const tsm_spec *spec = problem->spec;
+    const bool is_default = spec->verify.kind == TSM_VERIFY_DEFAULT;
+    tsm_preparation *self = &evaluation->preparation;
+    if (!tsm_problem_default(problem, &self->config)) {
+        if (is_default && spec->has_default)
+            return tsm_fail(error, TSM_ERROR_INPUT,
+                            "%s: verification needs the default, which the constraints forbid here",
+                            spec->shown_path);
+        self->config = evaluation->sample;
+    }
+    tsm_error cause;
+    const tsm_status status = tsm_problem_bind(problem, &self->config, &self->config_call, &cause);
+    if (status == TSM_ERROR_REFUSED && is_default)
+        return tsm_fail(error, TSM_ERROR_INPUT, "the default cannot serve as the reference: %s",
+                        cause.message);
+    if (status != TSM_OK && status != TSM_ERROR_REFUSED)
+        return tsm_fail(error, status, "%s", cause.message);
+    self->call = self->config_call;
+    if (spec->verify.kind != TSM_VERIFY_REFERENCE) return TSM_OK;
+    return tsm_call_for_reference(problem, &self->config, &self->call, error);
+}
+
+static tsm_status compile_reference(tsm_evaluation *evaluation, tsm_compile_kind kind,
+                                    tsm_error *error) {
+    tsm_preparation *self = &evaluation->preparation;
+    tsm_compile_job_release(self->reference);
+    self->reference = NULL;
+    self->kind = kind;
+    return tsm_evaluation_compile(evaluation, kind, &self->config, &self->config_call,
+                                  &self->reference, error);
+}
+
+static tsm_status start(tsm_evaluation *evaluation, tsm_obstacle *obstacle, tsm_error *error) {
+    const tsm_verify_kind kind = evaluation->problem.spec->verify.kind;
+    evaluation->preparation.started = true;
+    TSM_TRY(start_runner(evaluation->evaluator, error));
+    const tsm_status status = bind_reference(evaluation, error);
+    if (status != TSM_OK) {
+        *obstacle = TSM_OBSTACLE_SPEC;
+        return status;
+    }
+    if (kind == TSM_VERIFY_REFERENCE)
+        return compile_reference(evaluation, TSM_COMPILE_REFERENCE, error);
+    if (kind == TSM_VERIFY_DEFAULT) return compile_reference(evaluation, TSM_COMPILE_KERNEL, error);
+    return TSM_OK;
+}
+
+static bool has_failed(const tsm_compile_job *job) {
+    return job && job->ended && (job->failure.status != TSM_OK || !job->binary.compiled);
+}
+
+static tsm_status blame_compiler(const tsm_evaluator *evaluator, const tsm_compile_job *job,
+                                 const char *subject, tsm_error *error) {
+    if (job->failure.status != TSM_OK)
+        return tsm_fail(error, job->failure.status, "%s", job->failure.message);
+    return tsm_fail(error, TSM_ERROR_UNAVAILABLE, "%s cannot compile %s: %s",
+                    evaluator->compiles.version, subject, tsm_text_string(&job->binary.log));
+}
+
+static tsm_status check_reference(tsm_evaluation *evaluation, tsm_obstacle *obstacle,
+                                  tsm_error *error) {
+    const tsm_preparation *self = &evaluation->preparation;
+    const tsm_spec *spec = evaluation->problem.spec;
+    if (has_failed(self->reference) && self->kind == TSM_COMPILE_REFERENCE &&
+        tsm_reference_may_lack_symbols(spec))
+        TSM_TRY(compile_reference(evaluation, TSM_COMPILE_BARE_REFERENCE, error));
+    const tsm_compile_job *job = self->reference;
+    if (!has_failed(job)) return TSM_OK;
+    if (job->failure.status != TSM_OK || job->binary.unsupported)
+        return blame_compiler(evaluation->evaluator, job, "the reference", error);
+    *obstacle = TSM_OBSTACLE_REFERENCE;
+    const bool is_default = self->kind == TSM_COMPILE_KERNEL;
+    return tsm_fail(error, TSM_ERROR_INPUT, "%s: the %s does not compile: %s", spec->shown_path,
+                    is_default ? "default, which is the reference," : "reference",
+                    tsm_text_string(&job->binary.log));
+}
+
+static tsm_status write_setup(tsm_evaluation *evaluation, tsm_error *error) {
+    const tsm_evaluator *evaluator = evaluation->evaluator;
+    tsm_preparation *self = &evaluation->preparation;
+    tsm_binary reference = {0};
+    if (self->reference) tsm_compile_job_copy_binary(self->reference, &reference);
+    if (self->kind == TSM_COMPILE_BARE_REFERENCE)
+        tsm_name_missing_symbols(evaluation->problem.spec, &reference);
+    tsm_write_setup(&evaluation->problem, &self->call, &reference, &evaluator->support->binary,
+                    evaluator->options.warm_cache, &self->setup);
+    tsm_binary_free(&reference);
+    self->setup.name = "preparing the inputs and running the reference";
+    self->setup.timeout = fmax(shortest_setup_timeout, 30 * evaluator->options.timeout);
+    TSM_TRY(tsm_text_status(&self->setup.request, error));
+    self->ready = true;
+    return TSM_OK;
+}
+
+static tsm_status advance(tsm_evaluation *evaluation, tsm_obstacle *obstacle, tsm_error *error) {
+    tsm_evaluator *evaluator = evaluation->evaluator;
+    const tsm_preparation *self = &evaluation->preparation;
+    if (!self->started) TSM_TRY(start(evaluation, obstacle, error));
+    TSM_TRY(accept_activation(evaluator, error));
+    if (has_failed(evaluator->support))
+        return blame_compiler(evaluator, evaluator->support, "our own kernels", error);
+    TSM_TRY(check_reference(evaluation, obstacle, error));
+    if (!evaluator->activated || !evaluator->support->ended) return TSM_OK;
+    if (self->reference && !self->reference->ended) return TSM_OK;
+    return write_setup(evaluation, error);
+}
+
+tsm_status tsm_preparation_advance(tsm_evaluation *evaluation, tsm_error *error) {
+    tsm_obstacle obstacle = TSM_OBSTACLE_NONE;
+    tsm_error cause = evaluation->failure;
+    if (cause.status == TSM_OK) {
+        if (evaluation->preparation.ready) return TSM_OK;
+        if (advance(evaluation, &obstacle, &cause) == TSM_OK) return TSM_OK;
+    }
+    return tsm_evaluation_fail(evaluation, obstacle, &cause, error);
+}

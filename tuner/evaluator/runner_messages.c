@@ -1,0 +1,89 @@
+#include "tuner/evaluator/runner_messages.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "tuner/runner/workload.h"
+#include "tuner/spec/arch.h"
+#include "tuner/worker/worker.h"
+
+tsm_status tsm_read_runner_greeting(const tsm_text *greeting, tsm_device *device, int *device_count,
+                                    tsm_error *error) {
+    tsm_reader reader = tsm_reader_of(greeting);
+    tsm_runner_greeting found;
+    TSM_GET(&reader, found);
+    TSM_TRY(tsm_reader_status(&reader, error));
+    *device = found.device;
+    *device_count = found.device_count;
+    tsm_arch_complete(device);
+    return TSM_OK;
+}
+
+void tsm_write_activation(tsm_job *job) {
+    const tsm_runner_request request = TSM_RUNNER_ACTIVATE;
+    TSM_PUT(&job->request, request);
+}
+
+bool tsm_read_activation_busy(const tsm_job *job) {
+    tsm_reader reader = tsm_reader_of(&job->reply);
+    bool busy;
+    TSM_GET(&reader, busy);
+    return busy;
+}
+
+void tsm_write_setup(const tsm_problem *problem, const tsm_call *call, const tsm_binary *reference,
+                     const tsm_binary *support, bool warm_cache, tsm_setup *setup) {
+    const tsm_runner_request request = TSM_RUNNER_PREPARE;
+    /* Twice the cache, since its replacement policy is not plain least-recently-used. */
+    const int64_t flush_bytes = warm_cache ? 0 : 2 * problem->device.cache_bytes;
+    TSM_PUT(&setup->request, request);
+    tsm_put_binary(&setup->request, support);
+    tsm_put_workload(&setup->request, problem, call, reference, flush_bytes);
+}
+
+void tsm_write_run_job(tsm_run_job *run) {
+    const tsm_runner_request kind = TSM_RUNNER_TRY;
+    const tsm_heat header = {run->count, run->timed, run->best_us, run->race_seconds};
+    tsm_text *request = &run->job.request;
+    TSM_PUT(request, kind);
+    TSM_PUT(request, header);
+    for (size_t i = 0; i < run->count; i++) {
+        TSM_PUT(request, *run->kernels[i].call);
+        tsm_put_binary(request, run->kernels[i].binary);
+    }
+}
+
+static void merge(tsm_trial *trial, const tsm_trial *found) {
+    trial->verdict = found->verdict;
+    trial->timing = found->timing;
+    if (found->resources.occupancy >= 0) trial->resources.occupancy = found->resources.occupancy;
+    if (found->verdict != TSM_TRIAL_OK)
+        memcpy(trial->message, found->message, sizeof trial->message);
+}
+
+static void blame_kernel(const tsm_job *job, tsm_trial *trial) {
+    const bool crashed = job->state == TSM_JOB_CRASHED;
+    trial->verdict = crashed ? TSM_TRIAL_CRASHED : TSM_TRIAL_TIMEOUT;
+    snprintf(trial->message, sizeof trial->message, "the kernel %s: %s",
+             crashed ? "crashed" : "timed out", job->cause.message);
+}
+
+tsm_status tsm_read_run_job(tsm_run_job *run, double *busy_seconds, tsm_error *error) {
+    const tsm_job *job = &run->job;
+    if (job->state == TSM_JOB_FAILED)
+        return tsm_fail(error, job->cause.status, "%s", job->cause.message);
+    if (job->state != TSM_JOB_ANSWERED) {
+        for (size_t i = 0; i < run->count; i++) blame_kernel(job, run->kernels[i].trial);
+        return TSM_OK;
+    }
+    tsm_reader reader = tsm_reader_of(&job->reply);
+    double seconds;
+    TSM_GET(&reader, seconds);
+    *busy_seconds += seconds;
+    for (size_t i = 0; i < run->count; i++) {
+        tsm_trial found;
+        TSM_GET(&reader, found);
+        merge(run->kernels[i].trial, &found);
+    }
+    return tsm_reader_status(&reader, error);
+}

@@ -1,0 +1,42 @@
+/* Run jobs. Only this file knows what the coordinator and the runner say to each other. */
+#ifndef TSM_EVALUATOR_RUNNER_MESSAGES_H
+#define TSM_EVALUATOR_RUNNER_MESSAGES_H
+
+#include "tuner/compiler/compiler.h"
+#include "tuner/model/problem.h"
+#include "tuner/worker/job.h"
+
+/* The device comes back completed from the architecture's data. */
+tsm_status tsm_read_runner_greeting(const tsm_text *greeting, tsm_device *device, int *device_count,
+                                    tsm_error *error);
+
+/* Makes the runner take the device. `busy` says that others use it. */
+void tsm_write_activation(tsm_job *job);
+bool tsm_read_activation_busy(const tsm_job *job);
+
+/* Gives the runner a problem's buffers and expected outputs. `reference` is empty unless the spec
+ * verifies against a kernel; `call` is its call, and gives the buffers' sizes in any case. */
+void tsm_write_setup(const tsm_problem *problem, const tsm_call *call, const tsm_binary *reference,
+                     const tsm_binary *support, bool warm_cache, tsm_setup *setup);
+
+/* Verifies one kernel or several, and may time them. */
+typedef struct tsm_run_job {
+    size_t count;
+    struct {
+        const tsm_call *call;
+        const tsm_binary *binary;
+        tsm_trial *trial; /* holds what the compiler found, and gets what the runner does */
+    } kernels[TSM_MAX_RACERS];
+    bool timed;
+    double best_us;      /* clear losers to this stop early; infinite if there is none */
+    double race_seconds; /* above 0: time the kernels interleaved, for about this long */
+    tsm_job job;
+} tsm_run_job;
+
+void tsm_write_run_job(tsm_run_job *run);
+
+/* For a job that has ended: completes the trials and adds to `busy_seconds`. If the runner died or
+ * hung, every trial says so. */
+tsm_status tsm_read_run_job(tsm_run_job *run, double *busy_seconds, tsm_error *error);
+
+#endif
