@@ -54,13 +54,13 @@ static tsm_strings list_symbols(const tsm_spec *spec, tsm_compile_kind kind, tsm
 }
 
 tsm_status tsm_compile_input_of(const tsm_problem *problem, tsm_compile_kind kind,
-                          const tsm_config *config, const tsm_call *call, tsm_compile_input *input,
-                          tsm_error *error) {
+                                const tsm_config *config, const tsm_call *call,
+                                tsm_compile_input *input, tsm_error *error) {
     const tsm_spec *spec = problem->spec;
     const bool is_kernel = kind == TSM_COMPILE_KERNEL;
     const tsm_source *source = is_kernel ? &spec->source : &spec->verify.source;
     const uint32_t *block = call->launch.block;
-    *program = (tsm_compile_input){.spec = spec, .source_hash = source->hash};
+    *input = (tsm_compile_input){.spec = spec, .source_hash = source->hash};
     tsm_compile_request *request = &input->request;
     *request =
         (tsm_compile_request){.target = tsm_arena_copy(&input->arena, problem->device.target),
@@ -79,7 +79,7 @@ tsm_status tsm_compile_input_of(const tsm_problem *problem, tsm_compile_kind kin
 }
 
 void tsm_support_input(const tsm_driver *driver, const char *target, tsm_compile_input *input) {
-    *program = (tsm_compile_input){0};
+    *input = (tsm_compile_input){0};
     tsm_service_request(driver, target, &input->request);
 }
 

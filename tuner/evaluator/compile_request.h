@@ -21,8 +21,8 @@ typedef struct tsm_compile_input {
 
 /* Whatever the status, free the input's arena afterwards. */
 tsm_status tsm_compile_input_of(const tsm_problem *problem, tsm_compile_kind kind,
-                          const tsm_config *config, const tsm_call *call, tsm_compile_input *input,
-                          tsm_error *error);
+                                const tsm_config *config, const tsm_call *call,
+                                tsm_compile_input *input, tsm_error *error);
 
 /* The kernels with which the runner fills and compares buffers. `target` is borrowed. */
 void tsm_support_input(const tsm_driver *driver, const char *target, tsm_compile_input *input);

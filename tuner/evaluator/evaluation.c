@@ -147,7 +147,7 @@ static bool take_ended(tsm_evaluation *evaluation, tsm_outcome *outcome) {
         free(pending);
         evaluation->count--;
         memmove(&evaluation->trials[i], &evaluation->trials[i + 1],
-                (evaluation->count - i) * sizeof *evaluation->trials);
+                (evaluation->count - i) * sizeof(tsm_pending_trial *));
         tsm_compile_queue_prune(&evaluation->evaluator->compiles);
         return true;
     }
