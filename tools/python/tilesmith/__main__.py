@@ -1,0 +1,3 @@
+from tilesmith.program import main
+
+main()
