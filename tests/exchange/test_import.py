@@ -5,7 +5,7 @@ import threading
 
 import pytest
 from harness import SOURCE
-from results import cache, native, store, t4, t4_result, trial
+from results import cache, ktt, ktt_result, native, store, t4, t4_result, trial
 
 ENTRIES = [
     ({"block": 32, "tile": 1}, {"time": 2.5}),
@@ -131,6 +131,58 @@ def test_t4_units(tilesmith, file_unit, own_unit, time_us):
     assert load(tilesmith, text).rows[0]["time_us"] == time_us
 
 
+@pytest.mark.parametrize(
+    ("objective", "measurements"),
+    [
+        ("Span", [("energy", 7, "J"), ("setup", 9, "s"), ("Span", 50, "Microseconds")]),
+        ("energy", [("energy", 7, "J"), ("Span", 51, "us")]),
+    ],
+)
+def test_t4_without_metadata_takes_the_unit_of_its_measurements(tilesmith, objective, measurements):
+    result = {
+        "configuration": {"p": 1},
+        "objectives": [objective],
+        "times": {"runtimes": [48, 49, 50, 51, 52], "compilation_time": 3000},
+        "measurements": [{"name": n, "value": v, "unit": u} for n, v, u in measurements],
+    }
+    load(tilesmith, json.dumps({"results": [result]}), "--kernel", "blur")
+    (row,) = tilesmith.rows("trials", "blur")
+    assert (row["time_us"], row["compile_ms"]) == (50, pytest.approx(3))
+    assert 50 < row["high_us"] < 53
+
+
+@pytest.mark.parametrize(
+    ("name", "contents", "arch"),
+    [
+        ("A100_T4.json", t4(RESULTS), "sm_80"),
+        ("blur_MI250X-t4.json.gz", t4(RESULTS), "gfx90a"),
+        ("blur_T4.json", t4(RESULTS), "unknown"),
+        ("blur_T4_T4.json", t4(RESULTS), "sm_75"),
+        ("blur_T4.t4.json", t4(RESULTS), "sm_75"),
+        ("blur_T4.csv", "p,status,time_ms\n1,ok,2\n", "sm_75"),
+        ("A100_T4.json", t4(RESULTS).replace('"timeunit"', '"device": "H100", "timeunit"'), "sm_90"),
+    ],
+    ids=range(7),
+)
+def test_t4_in_a_name_is_the_format_or_the_gpu(tilesmith, name, contents, arch):
+    assert load(tilesmith, contents, name=name).rows[0]["arch"] == arch
+
+
+@pytest.mark.parametrize(("unit", "time_us"), [("Nanoseconds", 0.05), ("Milliseconds", 50000)])
+def test_ktt_results(tilesmith, unit, time_us):
+    launch = {"CompilationData": {"RegistersCount": 40, "LocalMemorySize": 2048}}
+    results = [ktt_result({"p": 9, "w": "row"}, 50.0, ComputationResults=[launch])]
+    words = ["CompilationFailed", "ComputationFailed", "DeviceLimitsExceeded", "ValidationFailed"]
+    results += [ktt_result({"p": i, "w": "row"}, 0.001, word) for i, word in enumerate(words)]
+    (summary,) = load(tilesmith, ktt(results, unit)).rows
+    assert (summary["format"], summary["arch"]) == ("ktt", "sm_86")
+    failures = ["compile_failed", "launch_failed", "launch_failed", "wrong_result"]
+    assert outcomes(tilesmith) == [("ok", time_us), *((status, None) for status in failures)]
+    (winner,) = tilesmith.rows("show")
+    assert winner["best"] == {"p": 9, "w": "row"}
+    assert (winner["registers"], winner["shared_bytes"]) == (40, 2048)
+
+
 def test_t4_outcomes(tilesmith):
     words = ["compile", "runtime", "timeout", "correctness", "constraints"]
     results = [t4_result({"p": i}, 0.1, word) for i, word in enumerate(words)]
@@ -212,6 +264,9 @@ BAD = {
     "gzip data is damaged": gzip.compress(CACHE.encode())[:-8] + bytes(8),
     "brackets are not closed": t4(RESULTS)[:-80],
     "'fortnights' is not s, ms": t4(RESULTS, "fortnights"),
+    "is KTT's XML": '<?xml version="1.0"?>\n<TuningData>\n</TuningData>',
+    "'Fine' is not one of KTT's": ktt([ktt_result({"p": 1}, 1, "Fine")]),
+    'has no "TimeUnit"': ktt([ktt_result({"p": 1}, 1)], unit=None),
     "is empty": " \n",
     "holds no trials": '{"results": []}',
     "T1 problem": '{"ConfigurationSpace": {}}',

@@ -33,6 +33,21 @@ def t4(results, unit="miliseconds"):
     return json.dumps({"results": results, "metadata": {"timeunit": unit}}, indent=1)
 
 
+def ktt_result(config, duration, status="Ok", **members):
+    return {
+        "Configuration": [{"Name": name, "Value": value} for name, value in config.items()],
+        "KernelName": "blur",
+        "Status": status,
+        "TotalDuration": duration,
+        **members,
+    }
+
+
+def ktt(results, unit="Microseconds"):
+    metadata = {"Device": "NVIDIA GeForce RTX 3090", "TimeUnit": unit}
+    return json.dumps({"Metadata": metadata, "Results": results}, indent=2)
+
+
 def trial(config, time_us, device="NVIDIA H100", arch="sm_90", **fields):
     """A trial of our own format. A word for the time is its status."""
     outcome = {"status": time_us} if isinstance(time_us, str) else {"time_us": time_us}

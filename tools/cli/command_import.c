@@ -1,4 +1,4 @@
-/* tilesmith import: stores results from Kernel Tuner, T4 files and our own exports. */
+/* tilesmith import: stores results from Kernel Tuner, KTT, T4 files and our own exports. */
 #include "tools/cli/cli.h"
 #include "tools/cli/table.h"
 #include "tuner/base/json.h"
@@ -86,4 +86,4 @@ static int run(const tsm_command *command, int argc, char **argv) {
 }
 
 const tsm_command tsm_command_import = {
-    "import", "FILE...", "Store results from Kernel Tuner, T4 or an export", 110, run};
+    "import", "FILE...", "Store results from Kernel Tuner, KTT, T4 or an export", 110, run};

@@ -30,6 +30,7 @@ static tsm_status add_destination(intake *self, const tsm_record *record, tsm_er
     if (!destination || !TSM_RESERVE(self->destinations, self->capacity, self->count + 1))
         return tsm_fail_memory(error);
     destination->summary = (tsm_imported){.path = self->naming.path, .format = self->reader.format};
+    self->naming.format = self->reader.format;
     tsm_key *key = &destination->summary.key;
     TSM_TRY(tsm_naming_key(&self->naming, record, key, error));
     if (tsm_map_get(&self->by_key, hash_of(key), NULL))
@@ -63,6 +64,9 @@ static tsm_status read_any(tsm_reader *reader, tsm_error *error) {
     } while (strspn(bytes, " \t\n") == size);
     if (!strncmp(bytes, "SQLite format 3", strlen("SQLite format 3")))
         return tsm_fail(error, TSM_ERROR_INPUT, "%s is a database; 'merge' reads those", name);
+    if (bytes[strspn(bytes, " \t\n")] == '<' && strstr(bytes, "<TuningData"))
+        return tsm_fail(error, TSM_ERROR_INPUT,
+                        "%s is KTT's XML; have KTT save the results with OutputFormat::JSON", name);
     const bool is_json = bytes[strspn(bytes, " \t\n")] == '{';
     TSM_TRY(tsm_input_rewind(reader->input, error));
     return is_json ? tsm_read_json(reader, error) : tsm_read_csv(reader, error);
@@ -120,7 +124,7 @@ tsm_status tsm_import(tsm_db *db, const char *const *paths, size_t count,
     TSM_TRY(tsm_db_begin(db, error));
     tsm_status status = TSM_OK;
     for (size_t i = 0; i < count && status == TSM_OK; i++)
-        status = import_file(&(tsm_naming){db, options, paths[i], arena}, &tail, error);
+        status = import_file(&(tsm_naming){db, options, paths[i], .arena = arena}, &tail, error);
     if (status == TSM_OK) status = tsm_db_commit(db, error);
     if (status != TSM_OK) {
         tsm_db_rollback(db);

@@ -39,6 +39,16 @@ tsm_status tsm_naming_canonical(const char *text, tsm_arena *arena, const char *
     return *canonical ? TSM_OK : tsm_fail_memory(error);
 }
 
+/* T4 files are often named NAME_T4.json. That is the format and no Tesla T4, unless the extensions
+ * say the format already. */
+static void drop_format_suffix(const char *format, const char *extensions, char *stem) {
+    const size_t length = strlen(stem), suffix_length = strlen("_T4");
+    if (strcmp(format, "t4") != 0 || length <= suffix_length) return;
+    char *suffix = stem + length - suffix_length;
+    const bool is_suffix = !strcasecmp(suffix, "_T4") || !strcasecmp(suffix, "-T4");
+    if (is_suffix && !strcasestr(extensions, ".t4")) *suffix = '\0';
+}
+
 /* Results are commonly saved as KERNEL_DEVICE.EXTENSIONS. Where no known device ends the name, the
  * whole of it stands for both, which at least keeps two such files apart. */
 static tsm_status split_file_name(const tsm_naming *naming, const char **kernel,
@@ -47,6 +57,7 @@ static tsm_status split_file_name(const tsm_naming *naming, const char **kernel,
     const char *name = slash ? slash + 1 : naming->path;
     char *stem = tsm_arena_text(naming->arena, name, *name ? 1 + strcspn(name + 1, ".") : 0);
     if (!stem) return tsm_fail_memory(error);
+    drop_format_suffix(naming->format, name + strlen(stem), stem);
     *kernel = *device = stem;
     for (size_t at = strlen(stem); at-- > 1;) {
         if (stem[at] != '_' || !tsm_arch_of_device(stem + at + 1)) continue;

@@ -9,7 +9,7 @@
 typedef struct tsm_naming {
     tsm_db *db;
     const tsm_import_options *options;
-    const char *path;
+    const char *path, *format;
     tsm_arena *arena;
 } tsm_naming;
 

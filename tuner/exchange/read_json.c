@@ -3,7 +3,7 @@
 
 #include "tuner/exchange/reader.h"
 
-static const tsm_json_format *const formats[] = {&tsm_format_cache, &tsm_format_t4,
+static const tsm_json_format *const formats[] = {&tsm_format_cache, &tsm_format_t4, &tsm_format_ktt,
                                                  &tsm_format_native};
 
 typedef struct reading {
@@ -58,8 +58,8 @@ static tsm_status check_whole(const tsm_stream *stream, tsm_reader *reader, tsm_
                         "%s is a T1 problem, with no results; give it to 'space' or 'tune'", name);
     if (!stream->list)
         return tsm_fail(error, TSM_ERROR_INPUT,
-                        "%s has no \"cache\" (Kernel Tuner), \"results\" (T4) or \"trials\" "
-                        "(Tilesmith)",
+                        "%s has no \"cache\" (Kernel Tuner), \"results\" (T4), \"Results\" (KTT) "
+                        "or \"trials\" (Tilesmith)",
                         name);
     if (stream->lost_item) reader->warning = "it ends in the middle of an entry, which is left out";
     return TSM_OK;

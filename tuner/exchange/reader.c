@@ -106,6 +106,30 @@ tsm_status tsm_read_names(const tsm_node *object, tsm_arena *arena, tsm_record *
     return size ? read_problem_size(size, arena, &key->shape, error) : TSM_OK;
 }
 
+long double tsm_time_unit(const char *text) {
+    static const struct {
+        const char *symbol, *start;
+        long double microseconds;
+    } units[] = {{"ms", "mil", 1e3L}, /* published files spell it "miliseconds" */
+                 {"us", "micro", 1},
+                 {"\xc2\xb5s", "\xce\xbcs", 1},
+                 {"ns", "nano", 1e-3L},
+                 {"s", "sec", 1e6L}};
+    for (size_t i = 0; text && i < TSM_COUNT(units); i++)
+        if (!strcasecmp(text, units[i].symbol) ||
+            !strncasecmp(text, units[i].start, strlen(units[i].start)))
+            return units[i].microseconds;
+    return 0;
+}
+
+tsm_status tsm_read_time_unit(const char *text, long double *unit_us, tsm_error *error) {
+    if (!text || !*text) return TSM_OK;
+    *unit_us = tsm_time_unit(text);
+    if (*unit_us) return TSM_OK;
+    return tsm_fail(error, TSM_ERROR_INPUT, "the unit of time '%.40s' is not s, ms, us or ns",
+                    text);
+}
+
 /* TSM_TRIAL_OK if the word suggests no failure. The more telling parts come first. */
 static tsm_verdict failure_in(const char *word) {
     static const struct {

@@ -10,7 +10,7 @@ typedef struct tsm_reader {
     tsm_status (*accept)(void *user, const tsm_record *record, tsm_error *error);
     void *user;
 
-    const char *format;  /* set before the first record: "kernel-tuner", "t4", "csv" or "json" */
+    const char *format;  /* set before the first record: "kernel-tuner", "t4", "csv" and so on */
     const char *warning; /* something that the user should know of the file, or NULL */
     tsm_text config, shape, default_config; /* hold the current record's canonical texts */
 } tsm_reader;
@@ -30,7 +30,7 @@ typedef struct tsm_json_format {
                             tsm_record *record, tsm_error *error);
 } tsm_json_format;
 
-extern const tsm_json_format tsm_format_cache, tsm_format_t4, tsm_format_native;
+extern const tsm_json_format tsm_format_cache, tsm_format_t4, tsm_format_ktt, tsm_format_native;
 
 tsm_status tsm_read_json(tsm_reader *reader, tsm_error *error);
 tsm_status tsm_read_csv(tsm_reader *reader, tsm_error *error);
@@ -60,6 +60,12 @@ tsm_status tsm_read_fields(tsm_reader *reader, const tsm_node *object, tsm_recor
 /* Reads kernel_name, device_name and problem_size, where the object has them. */
 tsm_status tsm_read_names(const tsm_node *object, tsm_arena *arena, tsm_record *record,
                           tsm_error *error);
+
+/* The microseconds in a unit such as "ms" or "Microseconds", or 0 if it is no unit of time. */
+long double tsm_time_unit(const char *text);
+
+/* Refuses any other unit. NULL or "" leaves `unit_us` as it is. */
+tsm_status tsm_read_time_unit(const char *text, long double *unit_us, tsm_error *error);
 
 bool tsm_is_failure_word(const char *word);
 

@@ -365,6 +365,18 @@ static tsm_status translate_references(translator *work, const tsm_yaml *list) {
     return TSM_OK;
 }
 
+/* Some files write [""] for no options. */
+static void translate_options(translator *work, const tsm_yaml *list) {
+    if (!list || list->kind != TSM_YAML_LIST) {
+        put(work, work->spec, "options", list);
+        return;
+    }
+    collection *options = put_new(work, work->spec, "options", list, TSM_YAML_LIST, list->count);
+    for (size_t i = 0; i < list->count; i++)
+        if (list->items[i]->kind != TSM_YAML_SCALAR || *list->items[i]->text)
+            put(work, options, NULL, list->items[i]);
+}
+
 static tsm_status translate_kernel(translator *work) {
     const tsm_yaml *kernel = work->kernel, *list = tsm_yaml_get(kernel, "Arguments"), *node;
     if (tsm_yaml_get(kernel, "Language") && !is(kernel, "Language", "CUDA") &&
@@ -373,7 +385,7 @@ static tsm_status translate_kernel(translator *work) {
     TSM_TRY(tsm_yaml_require(kernel, "KernelSpecification", "KernelName", &node, work->error));
     TSM_TRY(tsm_yaml_require(kernel, "KernelSpecification", "KernelFile", &node, work->error));
     put(work, work->spec, "source", node);
-    put(work, work->spec, "options", tsm_yaml_get(kernel, "CompilerOptions"));
+    translate_options(work, tsm_yaml_get(kernel, "CompilerOptions"));
     TSM_TRY(translate_launch(work));
     const size_t count = tsm_yaml_length(list);
     collection *arguments = put_new(work, work->spec, "arguments", kernel, TSM_YAML_LIST, count);
