@@ -126,8 +126,16 @@ def test_inputs_and_expected_outputs_from_files(tilesmith, device):
 
 @pytest.mark.parametrize(
     ("saved", "cause"),
-    [(npy(range(128), "<f8"), "'<f8'"), (npy(range(100)), "400 bytes"), (npy([0])[:20], "cut")],
-    ids=["type", "size", "header"],
+    [
+        (npy(range(20000), "<f8"), "'<f8'"),
+        (npy(range(100)), "400 bytes of data (100 elements)"),
+        (npy([0])[:20], "header is cut short"),
+        (npy(range(128))[:-10], "its header says 128 elements, and 125 follow"),
+        (bytes(1024), "8 for each element"),
+        (b"PK\3\4" + bytes(100000), "NumPy's .npz"),
+        (b"1.0e+00\n" * 128, "is text"),
+    ],
+    ids=["type", "size", "header", "cut", "raw type", "archive", "text"],
 )
 def test_a_file_that_does_not_fit_is_refused(tilesmith, saved, cause):
     result = tilesmith("tune", with_files(tilesmith, saved), "--device", "cpu", status=2)
