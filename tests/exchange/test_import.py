@@ -160,7 +160,11 @@ def test_t4_without_metadata_takes_the_unit_of_its_measurements(tilesmith, objec
         ("blur_T4_T4.json", t4(RESULTS), "sm_75"),
         ("blur_T4.t4.json", t4(RESULTS), "sm_75"),
         ("blur_T4.csv", "p,status,time_ms\n1,ok,2\n", "sm_75"),
-        ("A100_T4.json", t4(RESULTS).replace('"timeunit"', '"device": "H100", "timeunit"'), "sm_90"),
+        (
+            "A100_T4.json",
+            t4(RESULTS).replace('"timeunit"', '"device": "H100", "timeunit"'),
+            "sm_90",
+        ),
     ],
     ids=range(7),
 )

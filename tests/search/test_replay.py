@@ -115,6 +115,7 @@ def test_a_prior_is_matched_by_name_and_value(tilesmith):
         ("a,a,status,time_ms\n1,2,ok,3\n", "bad.csv:1: two columns are named a"),
         ("a,status,time_ms\n1,ok,1\n2,ok,fast\n", "bad.csv:3: the status is ok, but 'fast'"),
         ("a,status,time_ms\n1,ok,1\n1,ok,2\n", "bad.csv:3: the same configuration as on line 2"),
+        ("a,status,time_ms\n1,ok,1\n2,done,1\n", "bad.csv:3: the status 'done' is neither"),
         ("a,b,status,time_ms\n1,,ok,1\n", "bad.csv:2: b has no value"),
     ],
 )
@@ -132,3 +133,9 @@ def test_it_reads_an_export(tilesmith):
     tilesmith("export", "k", "--format=csv", "-o", "exported.csv")
     (row,) = tilesmith.rows("replay", "exported.csv", "--budget=1000", "--seeds=1")
     assert (row["trials"], row["score"]) == (len(CONFIGS), 1)
+
+
+def test_other_tools_words_for_a_status_are_read_as_import_reads_them(tilesmith):
+    text = "a,status,time_ms\n1,ok,4\n2,Correct,1\n3,RuntimeFailedConfig,0.1\n"
+    options = "--strategy=grid", "--budget=1", "--seeds=1"
+    assert tilesmith.rows("replay", tilesmith.write("r.csv", text), *options)[0]["score"] == 0.25

@@ -109,10 +109,13 @@ def test_misses_are_tuned_most_frequent_first(tilesmith):
     misses = tilesmith.write(
         "misses.csv",
         "kernel,arch,shape,count,match\nk,cpu32,n=70,5,none\nk,sm_90,n=71,99,none\n"
-        "k,cpu32,n=300,4,nearest\nother,cpu32,m=1,99,none\nk,cpu32,n=300,4,nearest\n",
+        "K,CPU32,n=300,4,nearest\nother,cpu32,m=1,99,none\nk,cpu32,n=300,4,nearest\n",
     )
     rows = tilesmith.rows("tune", doubling(tilesmith), *CPU, "--misses", misses)
     assert [row["shape"] for row in rows] == [{"n": 300}, {"n": 70}]
+    misses.write_text("kernel,arch,shape,count\nk2,cpu32,n=1,1\nk2,cpu32,n=2,1\nk,sm_90,n=1,1\n")
+    warning = tilesmith("tune", "k.yaml", *CPU, "--misses", misses).err
+    assert "it has only 'k2' on 'cpu32', 'k' on 'sm_90'\n" in warning
     misses.write_text("kernel,arch,shape,count\nk,cpu32,n=70,often\n")
     assert "misses.csv:2" in tilesmith("tune", "k.yaml", *CPU, "--misses", misses, status=2).err
 

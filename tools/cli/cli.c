@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "tools/cli/terminal.h"
 #include "tuner/base/clock.h"
 
 const char *tsm_cli_database(const char *given) {
@@ -20,14 +21,15 @@ int tsm_cli_finish(tsm_status status, const tsm_error *error) {
 
 void tsm_cli_warn(void *user, const char *message) {
     (void)user;
-    fprintf(stderr, "%swarning: %s\n", isatty(STDERR_FILENO) ? "\r\033[K" : "", message);
+    tsm_terminal_erase_line();
+    fprintf(stderr, "warning: %s\n", message);
 }
 
 tsm_status tsm_cli_print(tsm_text *line, tsm_error *error) {
     TSM_TRY(tsm_text_status(line, error));
     const bool written = puts(tsm_text_string(line)) >= 0;
     tsm_text_truncate(line, 0);
-    return written ? TSM_OK : tsm_fail_errno(error, "cannot write the output");
+    return written ? TSM_OK : tsm_terminal_fail(error);
 }
 
 /* A signal handler can reach nothing but globals. */

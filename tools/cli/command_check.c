@@ -5,6 +5,7 @@
 
 #include "tools/cli/check_output.h"
 #include "tools/cli/cli.h"
+#include "tools/cli/terminal.h"
 #include "tuner/spec/load.h"
 
 enum { USUAL_SAMPLE = 8, MOST_SAMPLE = 2000, MOST_JOBS = 1024, MOST_ITEMS = 64 };
@@ -59,10 +60,12 @@ static tsm_status read_places(const check_flags *flags, tsm_arena *arena,
 
 static void show_progress(void *user, const char *where, size_t done, size_t total) {
     (void)user;
-    if (isatty(STDERR_FILENO))
-        fprintf(stderr, done < total ? "\r\033[K%s: %zu of %zu" : "\r\033[K", where, done, total);
-    else if (done % 100 == 0)
+    tsm_terminal_erase_line();
+    if (isatty(STDERR_FILENO)) {
+        if (done < total) fprintf(stderr, "%s: %zu of %zu", where, done, total);
+    } else if (done % 100 == 0) {
         fprintf(stderr, "%s: %zu of %zu\n", where, done, total);
+    }
 }
 
 static tsm_status read_options(const check_flags *flags, const tsm_spec *spec, tsm_arena *arena,

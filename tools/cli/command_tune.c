@@ -28,10 +28,22 @@ typedef struct tuning {
     FILE *log;
     tsm_progress_bar bar;
     tsm_text label;
-    bool lacks_winner;
+    bool lacks_winner, log_failed;
 } tuning;
 
-static void log_trial(const tuning *self, const tsm_problem *problem, const tsm_outcome *outcome) {
+/* The trials are in the database all the same, so tuning goes on. */
+static void close_log(tuning *self, bool failed) {
+    const bool closed = !fclose(self->log);
+    self->log = NULL;
+    self->log_failed = failed || !closed;
+    if (!self->log_failed) return;
+    tsm_error error;
+    const tsm_status status = tsm_fail_errno(&error, "cannot write the log %s", self->log_path);
+    tsm_progress_clear(&self->bar);
+    tsm_cli_finish(status, &error);
+}
+
+static void log_trial(tuning *self, const tsm_problem *problem, const tsm_outcome *outcome) {
     tsm_text line = {0};
     tsm_json_open(&line, NULL, '{');
     tsm_json_number(&line, "seconds", round((tsm_now() - self->start) * 1e4) / 1e4);
@@ -41,8 +53,8 @@ static void log_trial(const tuning *self, const tsm_problem *problem, const tsm_
     tsm_json_number(&line, "time_us", outcome->trial.timing.time_us);
     tsm_json_bool(&line, "twin", outcome->reused);
     tsm_json_close(&line, '}');
-    if (!line.failed) fprintf(self->log, "%s\n", line.data);
-    fflush(self->log);
+    if (line.failed || fprintf(self->log, "%s\n", line.data) < 0 || fflush(self->log))
+        close_log(self, true);
     tsm_text_free(&line);
 }
 
@@ -134,11 +146,8 @@ static tsm_status choose_shapes(tuning *self, tsm_error *error) {
     const tsm_device *device = tsm_evaluator_device(self->evaluator);
     const tsm_spec *spec = self->spec;
     if (self->misses) {
-        TSM_TRY(
-            tsm_misses_read(self->misses, spec, device->arch, &self->arena, &self->shapes, error));
-        if (!self->shapes.count)
-            fprintf(stderr, "%s has no misses of %s on %s\n", self->misses, spec->name,
-                    device->arch);
+        TSM_TRY(tsm_misses_read(self->misses, spec, device->arch, tsm_cli_warn, &self->arena,
+                                &self->shapes, error));
     } else if (!self->shapes.count) {
         self->shapes = tsm_spec_shapes_for(spec, device->vendor);
     }
@@ -190,13 +199,14 @@ static int run(const tsm_command *command, int argc, char **argv) {
     tsm_error error;
     tsm_cli_parse(command, argc, argv, options, 1, 1, &operands);
     const tsm_status status = tune(&self, operands.items[0], &error);
-    if (self.log) fclose(self.log);
+    if (self.log) close_log(&self, false);
     tsm_db_close(self.db);
     tsm_evaluator_close(self.evaluator);
     tsm_spec_free(self.spec);
     tsm_text_free(&self.label);
     tsm_arena_free(&self.arena);
-    return status == TSM_OK && self.lacks_winner ? TSM_EXIT_FAULT : tsm_cli_finish(status, &error);
+    if (status == TSM_OK && (self.lacks_winner || self.log_failed)) return TSM_EXIT_FAULT;
+    return tsm_cli_finish(status, &error);
 }
 
 const tsm_command tsm_command_tune = {

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "tools/cli/cli.h"
+#include "tools/cli/terminal.h"
 #include "tuner/base/suggest.h"
 
 #define ROW(name) extern const tsm_command tsm_command_##name;
@@ -51,6 +52,10 @@ int main(int argc, char **argv) {
         print_usage(stderr);
         return TSM_EXIT_USAGE;
     }
+    tsm_error error;
+    const bool is_worker = !strcmp(argv[1], "worker"); /* vendors' libraries print there */
+    if (!is_worker && tsm_terminal_open(&error) != TSM_OK)
+        return tsm_cli_finish(error.status, &error);
     if (!strcmp(argv[1], "--version"))
         puts("tilesmith " TSM_VERSION);
     else if (!strcmp(argv[1], "help") && argc > 2)
@@ -59,9 +64,5 @@ int main(int argc, char **argv) {
         print_usage(stdout);
     else
         status = dispatch(argc - 1, argv + 1);
-    if ((fflush(stdout) || ferror(stdout)) && status == TSM_EXIT_DONE) {
-        fputs("tilesmith: cannot write the output\n", stderr);
-        return TSM_EXIT_FAULT;
-    }
     return status;
 }

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "tools/cli/terminal.h"
 #include "tuner/base/clock.h"
 
 bool tsm_output_is_file(const tsm_output *output) {
@@ -38,10 +39,10 @@ static tsm_status open_file(tsm_output *output, tsm_error *error) {
 
 tsm_status tsm_output_write(void *user, const char *bytes, size_t size, tsm_error *error) {
     tsm_output *output = user;
-    if (!tsm_output_is_file(output))
-        return fwrite(bytes, 1, size, stdout) == size
-                   ? TSM_OK
-                   : tsm_fail_errno(error, "cannot write the output");
+    if (!tsm_output_is_file(output)) {
+        tsm_terminal_begin_data();
+        return fwrite(bytes, 1, size, stdout) == size ? TSM_OK : tsm_terminal_fail(error);
+    }
     if (!output->file) TSM_TRY(open_file(output, error));
     if (gzfwrite(bytes, 1, size, output->file) == size) return TSM_OK;
     return tsm_fail_errno(error, "cannot write %s", output->path);

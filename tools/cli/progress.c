@@ -5,6 +5,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "tools/cli/terminal.h"
 #include "tuner/base/clock.h"
 #include "tuner/base/number.h"
 
@@ -52,8 +53,9 @@ void tsm_progress_show(tsm_progress_bar *bar, const char *label,
     ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
     /* A line that wraps cannot be redrawn, so a narrow window loses the start of the label. */
     const size_t room = window.ws_col > 1 ? window.ws_col - 1u : 200;
+    tsm_terminal_erase_line();
     if (terminal)
-        fprintf(stderr, "\r%s\033[K",
+        fprintf(stderr, "%s",
                 tsm_text_string(&line) + (line.length > room ? line.length - room : 0));
     else
         fprintf(stderr, "%s\n", tsm_text_string(&line));
@@ -62,6 +64,6 @@ void tsm_progress_show(tsm_progress_bar *bar, const char *label,
 }
 
 void tsm_progress_clear(tsm_progress_bar *bar) {
-    if (bar->visible) fputs("\r\033[K", stderr);
+    if (bar->visible) tsm_terminal_erase_line();
     bar->visible = false;
 }

@@ -6,6 +6,7 @@
 
 #include "tools/cli/cli.h"
 #include "tools/cli/summary.h"
+#include "tools/cli/terminal.h"
 #include "tuner/base/json.h"
 #include "tuner/base/number.h"
 
@@ -23,8 +24,7 @@ static tsm_status print(tsm_sweep_output *output, tsm_text *line, tsm_error *err
     tsm_progress_clear(&output->bar);
     tsm_status status = tsm_cli_print(line, error);
     tsm_text_free(line);
-    if (status == TSM_OK && fflush(stdout))
-        status = tsm_fail_errno(error, "cannot write the output");
+    if (status == TSM_OK && fflush(stdout)) status = tsm_terminal_fail(error);
     return status;
 }
 

@@ -38,18 +38,23 @@ tsm_status tsm_file_read(const char *path, size_t limit, tsm_text *contents, tsm
     return status;
 }
 
+bool tsm_write_all(int descriptor, const char *bytes, size_t size) {
+    while (size) {
+        const ssize_t written = write(descriptor, bytes, size);
+        if (written < 0 && errno == EINTR) continue;
+        if (written < 0) return false;
+        bytes += written;
+        size -= (size_t)written;
+    }
+    return true;
+}
+
 /* Leaves the cause of a failure in errno. */
 static bool write_to(const char *path, int flags, const char *bytes, size_t size) {
     const int descriptor = open(path, O_WRONLY | O_CLOEXEC | flags, 0666);
     if (descriptor < 0) return false;
-    while (size) {
-        const ssize_t written = write(descriptor, bytes, size);
-        if (written < 0 && errno == EINTR) continue;
-        if (written < 0) break;
-        bytes += written;
-        size -= (size_t)written;
-    }
-    return !close(descriptor) && !size;
+    const bool written = tsm_write_all(descriptor, bytes, size);
+    return !close(descriptor) && written;
 }
 
 tsm_status tsm_file_write(const char *path, const void *bytes, size_t size, tsm_error *error) {

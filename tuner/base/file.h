@@ -13,6 +13,9 @@ tsm_status tsm_file_read(const char *path, size_t limit, tsm_text *contents, tsm
  * a pipe, such as /dev/stdout, is written in place. */
 tsm_status tsm_file_write(const char *path, const void *bytes, size_t size, tsm_error *error);
 
+/* Leaves the cause of a failure in errno. */
+bool tsm_write_all(int descriptor, const char *bytes, size_t size);
+
 /* Creates the folder and any missing parents. */
 tsm_status tsm_folder_create(const char *path, mode_t mode, tsm_error *error);
 

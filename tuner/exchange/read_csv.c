@@ -110,24 +110,22 @@ static tsm_status read_cells(table *self, const tsm_csv_row *row, tsm_collector 
 
 static tsm_status read_outcome(table *self, const tsm_csv_row *row, tsm_record *record,
                                tsm_error *error) {
-    static const char *const good[] = {"ok", "correct", "success", "passed", "valid", NULL};
     const char *status = self->status_column == ABSENT ? NULL : row->cells[self->status_column];
     const char *time = plain(self, row->cells[self->time_column]);
     if (!time) return tsm_fail_memory(error);
     double time_us;
     const bool is_number = tsm_scaled_parse(time, self->unit_us, &time_us);
-    if (!status || !*status || is_one_of(status, good)) {
+    tsm_verdict verdict = TSM_TRIAL_OK;
+    if (status && *status) TSM_TRY(tsm_read_status(status, &verdict, error));
+    if (verdict == TSM_TRIAL_OK) {
         if (!is_number && (status || (*time && !tsm_is_failure_word(time))))
             return tsm_fail(error, TSM_ERROR_INPUT, "'%.80s' is not a time, and no status says why",
                             time);
         tsm_record_set_time(record, time, self->unit_us);
     } else if (tsm_verdict_parse(status, &record->verdict)) {
         if (is_number && isfinite(time_us)) record->timing.time_us = time_us;
-    } else if (tsm_is_failure_word(status)) {
-        tsm_record_fail(record, status);
     } else {
-        return tsm_fail(error, TSM_ERROR_INPUT, "the status '%.80s' is neither ok nor a failure",
-                        status);
+        tsm_record_fail(record, status);
     }
     return TSM_OK;
 }

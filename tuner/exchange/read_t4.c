@@ -1,5 +1,5 @@
-/* T4, the open format for autotuning results. It need name no kernel, shape or device; our own exports
- * add those, and all else that T4 lacks, in a member "tilesmith" of each result. */
+/* T4, the open format for autotuning results. It need name no kernel, shape or device; our own
+ * exports add those, and all else that T4 lacks, in a member "tilesmith" of each result. */
 #include <math.h>
 #include <string.h>
 #include <strings.h>
@@ -46,7 +46,8 @@ static const tsm_node *find_time(const tsm_node *item) {
     return time;
 }
 
-/* The unit of a result's "times". Where the file states none, they share that of its measurements. */
+/* The unit of a result's "times". Where the file states none, they share that of its measurements.
+ */
 static long double unit_of_times(const tsm_node *item, long double file_unit_us) {
     if (file_unit_us) return file_unit_us;
     long double unit_us = unit_of(find_time(item));

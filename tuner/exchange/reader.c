@@ -157,6 +157,18 @@ bool tsm_is_failure_word(const char *word) {
     return failure_in(word) != TSM_TRIAL_OK;
 }
 
+tsm_status tsm_read_status(const char *word, tsm_verdict *verdict, tsm_error *error) {
+    static const char *const good[] = {"ok", "correct", "success", "passed", "valid"};
+    *verdict = TSM_TRIAL_OK;
+    for (size_t i = 0; i < TSM_COUNT(good); i++)
+        if (!strcasecmp(word, good[i])) return TSM_OK;
+    if (tsm_verdict_parse(word, verdict)) return TSM_OK;
+    *verdict = failure_in(word);
+    if (*verdict != TSM_TRIAL_OK) return TSM_OK;
+    return tsm_fail(error, TSM_ERROR_INPUT,
+                    "the status '%.80s' is neither ok nor a failure; write ok or failed", word);
+}
+
 void tsm_record_fail(tsm_record *record, const char *word) {
     record->verdict = tsm_is_failure_word(word) ? failure_in(word) : TSM_TRIAL_LAUNCH_FAILED;
     record->timing = TSM_TIMING_NONE;

@@ -67,6 +67,9 @@ long double tsm_time_unit(const char *text);
 /* Refuses any other unit. NULL or "" leaves `unit_us` as it is. */
 tsm_status tsm_read_time_unit(const char *text, long double *unit_us, tsm_error *error);
 
+/* Reads a CSV file's status: one of ours, or another tool's word for success or failure. */
+tsm_status tsm_read_status(const char *word, tsm_verdict *verdict, tsm_error *error);
+
 bool tsm_is_failure_word(const char *word);
 
 /* Marks the record as failed, of the kind that the word suggests. */

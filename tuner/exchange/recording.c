@@ -8,6 +8,7 @@
 #include "tuner/base/array.h"
 #include "tuner/base/csv.h"
 #include "tuner/base/map.h"
+#include "tuner/exchange/reader.h"
 #include "tuner/model/space.h"
 
 typedef struct reader {
@@ -103,7 +104,9 @@ static tsm_status read_time(const reader *in, const tsm_csv_row *row, double *ti
     const char *status = row->cells[in->status_column], *cell = row->cells[in->time_column];
     *time = NAN;
     if (!*status) return tsm_fail(error, TSM_ERROR_INPUT, "the status is missing");
-    if (strcasecmp(status, "ok") != 0 || strcasecmp(cell, "nan") == 0) return TSM_OK;
+    tsm_verdict verdict;
+    TSM_TRY(tsm_read_status(status, &verdict, error));
+    if (verdict != TSM_TRIAL_OK || strcasecmp(cell, "nan") == 0) return TSM_OK;
     if (!tsm_csv_real(in->csv, cell, time) || *time < 0)
         return tsm_fail(error, TSM_ERROR_INPUT, "the status is ok, but '%s' is not a time", cell);
     if (*time == 0) *time = NAN;

@@ -1,5 +1,6 @@
 #include "tuner/sweep/misses.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -8,6 +9,7 @@
 #include "tuner/base/map.h"
 
 enum { KERNEL, ARCH, SHAPE, COUNT, COLUMNS };
+enum { LONGEST_LIST = 400 };
 
 typedef struct miss {
     tsm_shape shape;
@@ -25,6 +27,7 @@ typedef struct reading {
     miss *misses;
     size_t capacity;
     tsm_map positions;
+    tsm_text others; /* " 'KERNEL' on 'ARCH'," for each pair that was not asked for */
 } reading;
 
 static tsm_status read_header(reading *self, tsm_error *error) {
@@ -65,15 +68,38 @@ static tsm_status add_row(reading *self, const tsm_csv_row *row, tsm_error *erro
     return TSM_OK;
 }
 
+static void note_other(tsm_text *others, const char *kernel, const char *arch) {
+    char item[256];
+    snprintf(item, sizeof item, " '%.100s' on '%.100s',", kernel, arch);
+    if (others->length < LONGEST_LIST && !strstr(tsm_text_string(others), item))
+        tsm_text_add(others, item);
+}
+
+static void warn_of_none(const reading *self, void (*warn)(void *user, const char *message)) {
+    const tsm_text *others = &self->others;
+    tsm_text message = {0};
+    tsm_text_format(&message, "%s has no misses of %s on %s", self->path, self->spec->name,
+                    self->arch);
+    if (others->length)
+        tsm_text_format(&message, "; it has %s%.*s",
+                        others->length < LONGEST_LIST ? "only" : "some of", (int)others->length - 1,
+                        others->data);
+    warn(NULL, tsm_text_string(&message));
+    tsm_text_free(&message);
+}
+
 static tsm_status read_rows(reading *self, tsm_error *error) {
     TSM_TRY(read_header(self, error));
     for (;;) {
         tsm_csv_row row;
         TSM_TRY(tsm_csv_next(self->csv, &row, error));
         if (!row.count) return TSM_OK;
-        if (strcmp(row.cells[self->columns[KERNEL]], self->spec->name) != 0 ||
-            strcmp(row.cells[self->columns[ARCH]], self->arch) != 0)
+        const char *kernel = row.cells[self->columns[KERNEL]];
+        const char *arch = row.cells[self->columns[ARCH]];
+        if (strcasecmp(kernel, self->spec->name) != 0 || strcasecmp(arch, self->arch) != 0) {
+            note_other(&self->others, kernel, arch);
             continue;
+        }
         const tsm_status status = add_row(self, &row, error);
         if (status != TSM_OK) tsm_error_prefix(error, "%s:%ld: ", self->path, row.line);
         TSM_TRY(status);
@@ -87,7 +113,8 @@ static int most_frequent_first(const void *left, const void *right) {
 }
 
 tsm_status tsm_misses_read(const char *path, const tsm_spec *spec, const char *arch,
-                           tsm_arena *arena, tsm_shapes *shapes, tsm_error *error) {
+                           void (*warn)(void *user, const char *message), tsm_arena *arena,
+                           tsm_shapes *shapes, tsm_error *error) {
     reading self = {path, spec, arch, arena};
     TSM_TRY(tsm_csv_open(path, &self.csv, error));
     tsm_status status = read_rows(&self, error);
@@ -97,6 +124,8 @@ tsm_status tsm_misses_read(const char *path, const tsm_spec *spec, const char *a
     if (count) qsort(self.misses, count, sizeof *self.misses, most_frequent_first);
     for (size_t i = 0; items && i < count; i++) items[i] = self.misses[i].shape;
     *shapes = (tsm_shapes){items, count};
+    if (status == TSM_OK && !count) warn_of_none(&self, warn);
+    tsm_text_free(&self.others);
     free(self.misses);
     tsm_map_free(&self.positions);
     tsm_csv_close(self.csv);

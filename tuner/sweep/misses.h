@@ -5,8 +5,9 @@
 #include "tuner/model/spec.h"
 
 /* The spec's kernel's shapes on this architecture, each once, the most frequent first. They live in
- * `arena`. */
+ * `arena`. If there are none, `warn` is told which kernels and architectures the file does have. */
 tsm_status tsm_misses_read(const char *path, const tsm_spec *spec, const char *arch,
-                           tsm_arena *arena, tsm_shapes *shapes, tsm_error *error);
+                           void (*warn)(void *user, const char *message), tsm_arena *arena,
+                           tsm_shapes *shapes, tsm_error *error);
 
 #endif
