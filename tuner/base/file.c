@@ -90,6 +90,15 @@ tsm_status tsm_folder_create(const char *path, mode_t mode, tsm_error *error) {
     }
 }
 
+tsm_status tsm_temporary_folder_create(tsm_text *path, tsm_error *error) {
+    const char *parent = getenv("TMPDIR");
+    if (!parent || !*parent) parent = "/tmp";
+    tsm_text_format(path, "%s/tilesmith-XXXXXX", parent);
+    TSM_TRY(tsm_text_status(path, error));
+    if (mkdtemp(path->data)) return TSM_OK;
+    return tsm_fail_errno(error, "cannot create a temporary folder in %s (TMPDIR)", parent);
+}
+
 bool tsm_file_exists(const char *path) {
     return access(path, F_OK) == 0;
 }

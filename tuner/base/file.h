@@ -19,6 +19,9 @@ bool tsm_write_all(int descriptor, const char *bytes, size_t size);
 /* Creates the folder and any missing parents. */
 tsm_status tsm_folder_create(const char *path, mode_t mode, tsm_error *error);
 
+/* Creates a private folder in $TMPDIR, which the caller removes. `path` starts empty. */
+tsm_status tsm_temporary_folder_create(tsm_text *path, tsm_error *error);
+
 bool tsm_file_exists(const char *path);
 
 /* Appends `path`, taken relative to the folder that holds `file` unless it is absolute. */

@@ -111,5 +111,6 @@ tsm_status tsm_writer_find(const char *name, const tsm_writer **writer, tsm_erro
     };
     for (*writer = writers; *writer < writers + TSM_COUNT(writers); ++*writer)
         if (!strcasecmp(name, (*writer)->name)) return TSM_OK;
-    return tsm_fail(error, TSM_ERROR_INPUT, "the format is csv, t4 or json, not '%s'", name);
+    return tsm_fail(error, TSM_ERROR_INPUT, "the format is csv, t4, json or c-header, not '%s'",
+                    name);
 }
