@@ -12,6 +12,38 @@ NAME = 'k */ #error "é" /* ??/ \\'
 STRICT = ["-Wall", "-Wextra", "-Wunused-const-variable", "-pedantic", "-Werror"]
 LANGUAGES = {"c99": ["-x", "c", "-std=c99"], "c++": ["-x", "c++", "-std=c++11"]}
 
+# It prints the winner of the kernel that it is given, and saves the binary.
+APPLICATION = r"""
+#include "winners.h"
+
+#include <tilesmith.h>
+
+#include <stdio.h>
+
+/* A second time, as through another header. */
+#include "winners.h"
+
+int main(int argc, char **argv) {
+    const tsm_extent shape[] = {{"n", 128, NULL}};
+    tsm_store *store;
+    const tsm_gpu *gpu;
+    tsm_choice choice;
+    if (argc != 3) return 2;
+    if (tsm_store_open_memory(tilesmith_winners, sizeof tilesmith_winners, 0, &store, NULL))
+        return 2;
+    tsm_result result = tsm_gpu_named(store, "cpu32", NULL, 0, &gpu, NULL);
+    if (result == TSM_SUCCESS) result = tsm_lookup(store, argv[1], gpu, shape, 1, &choice);
+    FILE *binary = result == TSM_SUCCESS ? fopen(argv[2], "wb") : NULL;
+    if (binary) {
+        printf("%s %u\n", choice.config, (unsigned)choice.grid[0]);
+        fwrite(choice.code, 1, choice.code_size, binary);
+        fclose(binary);
+    }
+    tsm_store_close(store);
+    return !binary;
+}
+"""
+
 
 @pytest.fixture(scope="module")
 def tuned(tmp_path_factory):
@@ -29,7 +61,7 @@ def tuned(tmp_path_factory):
 def test_an_application_needs_no_file(tuned, tmp_path, language):
     includes = [f"-I{tuned.folder}", f"-I{SOURCE}/db/runtime/include"]
     linking = [f"-L{BUILD}", f"-Wl,-rpath,{BUILD}", "-ltilesmith", "-o", tmp_path / "application"]
-    source = SOURCE / "tests/runtime/embedded.c"
+    source = tuned.write("application.c", APPLICATION)
     run(COMPILER, *STRICT, *FLAGS, *includes, *LANGUAGES[language], source, *linking)
     assert run(tmp_path / "application", NAME, "binary", cwd=tmp_path) == "P=7 2\n"
     binary = (tmp_path / "binary").read_bytes()
