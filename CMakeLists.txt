@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(Tilesmith VERSION 0.1.0 LANGUAGES C
+project(Tilesmith VERSION 0.2.0 LANGUAGES C
         DESCRIPTION "An autotuner for GPU kernels on NVIDIA and AMD")
 
 option(TILESMITH_BUILD_TUNER "Build the tilesmith program, and not only the lookup library"
