@@ -127,3 +127,19 @@ def test_tunes_against_the_first_valid_configuration(tilesmith):
     trials = tilesmith.rows("trials", "scale")
     statuses = {(t["config"]["block"], t["config"]["tile"]): t["status"] for t in trials}
     assert statuses == {(32, 1): "ok", (32, 2): "ok", (64, 1): "ok", (64, 2): "wrong_result"}
+
+
+@pytest.mark.parametrize(
+    ("prefix", "options"),
+    [
+        ("#ifndef kernel_tuner\n#error not defined\n#endif", [""]),
+        ("  # if 0\n#elif 1 && \\\n kernel_tuner != 1\n#error not 1\n#endif", []),
+        ("#ifdef kernel_tuner\n#error defined\n#endif", ["-Ukernel_tuner"]),
+    ],
+    ids=["ifndef", "continued", "overruled"],
+)
+def test_the_source_sees_kernel_tuners_macro(tilesmith, prefix, options):
+    tilesmith.write("scale.cu", prefix + KERNEL)
+    document = runnable()
+    document["KernelSpecification"]["CompilerOptions"] = options
+    tilesmith("tune", save(tilesmith, document), "--device", "cpu", "--budget", 1)

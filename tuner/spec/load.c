@@ -115,6 +115,10 @@ static tsm_status read_spec(tsm_reader *reader, const char *path, const char *by
     TSM_TRY(tsm_read_options(reader));
     TSM_TRY(tsm_reader_section(reader, "source", &source));
     if (source) TSM_TRY(tsm_read_source(reader, source, &spec->source));
+    /* Kernel Tuner always defines it. Options are hashed, so a source that cannot tell goes
+     * without. */
+    if (is_t1 && tsm_t1_tests_for_tuner(spec->source.text))
+        TSM_TRY(tsm_reader_add_macro(reader, "-Dkernel_tuner=1"));
     TSM_TRY(tsm_read_verify(reader));
     TSM_TRY(tsm_reader_hash(reader));
     return keep_dependencies(reader);

@@ -146,3 +146,24 @@ tsm_status tsm_read_options(tsm_reader *reader) {
     }
     return read_include_dirs(reader);
 }
+
+/* `option` is a constant -DNAME=VALUE. A vendor whose options define or undefine NAME keeps that.
+ */
+tsm_status tsm_reader_add_macro(tsm_reader *reader, const char *option) {
+    const char *name = option + strlen("-D");
+    const size_t length = strcspn(name, "=");
+    for (int vendor = 0; vendor < TSM_VENDOR_COUNT; vendor++) {
+        tsm_strings *options = &reader->spec->options[vendor];
+        const char **items;
+        bool is_named = false;
+        TSM_READER_ALLOCATE(reader, items, options->count + 1);
+        for (size_t i = 0; i < options->count; i++) {
+            const char *other = value_of(options->items[i], TEXT);
+            is_named |= other && strcspn(other, "=") == length && !strncmp(other, name, length);
+            items[i] = options->items[i];
+        }
+        items[options->count] = option;
+        if (!is_named) *options = (tsm_strings){items, options->count + 1};
+    }
+    return TSM_OK;
+}

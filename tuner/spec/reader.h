@@ -89,6 +89,7 @@ tsm_status tsm_read_shapes(tsm_reader *reader);
 tsm_status tsm_read_parameters(tsm_reader *reader); /* with the default and the constraints */
 tsm_status tsm_read_arguments(tsm_reader *reader);  /* with the symbols */
 tsm_status tsm_read_options(tsm_reader *reader);    /* with the include folders */
+tsm_status tsm_reader_add_macro(tsm_reader *reader, const char *option); /* after the options */
 tsm_status tsm_read_source(tsm_reader *reader, const tsm_yaml *node, tsm_source *source);
 tsm_status tsm_read_verify(tsm_reader *reader);
 tsm_status tsm_reader_hash(tsm_reader *reader);
