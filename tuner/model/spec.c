@@ -91,6 +91,7 @@ tsm_status tsm_shape_from_settings(const tsm_spec *spec, const tsm_settings *set
         if (!value->word && dimension->is_word)
             return tsm_fail(error, TSM_ERROR_INPUT, "%s must be a word, as in the first shape",
                             dimension->name);
+        TSM_TRY(tsm_value_check_word(dimension->name, value->word, error));
         shape->values[i] = *value;
     }
     return check_types(spec, shape, error);

@@ -17,7 +17,28 @@ void tsm_value_format(tsm_value value, tsm_text *text) {
     if (value.word)
         tsm_text_add(text, value.word);
     else
-        tsm_text_format(text, "%" PRId64, value.number);
+        tsm_text_format(text, "%" PRId64 "%s", value.number, value.is_real ? ".0" : "");
+}
+
+static const char *flaw_of(const char *word) {
+    size_t length = strlen(word);
+    while (length && word[length - 1] == ' ') length--;
+    if (length && word[length - 1] == '\\') return "ends in a backslash";
+    if (strpbrk(word, "\r\n")) return "has a line break";
+    const bool is_string = *word == '"' && strchr(word + 1, '"') == word + length - 1;
+    const char *comment = is_string ? NULL : strstr(word, "/*");
+    for (; comment; comment = strstr(comment + 2, "/*")) {
+        comment = strstr(comment + 2, "*/");
+        if (!comment) return "leaves a comment open";
+    }
+    return NULL;
+}
+
+tsm_status tsm_value_check_word(const char *name, const char *word, tsm_error *error) {
+    const char *flaw = word ? flaw_of(word) : NULL;
+    if (!flaw) return TSM_OK;
+    return tsm_fail(error, TSM_ERROR_INPUT,
+                    "'%.100s' %s, so it cannot be the value of %s in the source", word, flaw, name);
 }
 
 /* Unescapes and trims, in place, the field at *cursor, up to a comma or `ender`. Returns it, and
@@ -94,7 +115,7 @@ void tsm_settings_format(const tsm_settings *settings, tsm_text *text) {
         if (item->value.word)
             add_escaped(text, item->value.word);
         else
-            tsm_value_format(item->value, text);
+            tsm_text_format(text, "%" PRId64, item->value.number);
     }
 }
 

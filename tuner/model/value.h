@@ -12,6 +12,7 @@
 typedef struct tsm_value {
     int64_t number;   /* the integer, or the word's code */
     const char *word; /* NULL for an integer */
+    bool is_real;     /* a parameter's integer that was written as 2.0, and reaches the source so */
 } tsm_value;
 
 typedef struct tsm_setting {
@@ -26,7 +27,12 @@ typedef struct tsm_settings {
 
 /* An integer if `text` reads as one, else a word that borrows `text`. */
 tsm_value tsm_value_of(const char *text);
+
+/* Appends the value as a kernel's source gets it. */
 void tsm_value_format(tsm_value value, tsm_text *text);
+
+/* Refuses a word that would change the source around it, as by taking the next line with it. */
+tsm_status tsm_value_check_word(const char *name, const char *word, tsm_error *error);
 
 /* Reads canonical text, or what a user typed after --shape. Items keep their order. */
 tsm_status tsm_settings_parse(const char *text, tsm_arena *arena, tsm_settings *settings,

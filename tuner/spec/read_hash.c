@@ -95,6 +95,16 @@ static void add_defines(hasher *key, const tsm_spec *spec) {
     tsm_hash_add_string(&key->hash, tsm_text_string(&key->text));
 }
 
+/* 2.0 and 2 are one value in a configuration, but not in the source. */
+static void add_real_parameters(hasher *key, const tsm_parameters *parameters) {
+    for (size_t i = 0; i < parameters->count; i++) {
+        const tsm_parameter *parameter = &parameters->items[i];
+        bool has_real = false;
+        for (size_t j = 0; j < parameter->count; j++) has_real |= parameter->values[j].is_real;
+        if (has_real) tsm_hash_add_string(&key->hash, parameter->name);
+    }
+}
+
 tsm_status tsm_reader_hash(tsm_reader *reader) {
     tsm_spec *spec = reader->spec;
     hasher key = {reader};
@@ -103,6 +113,7 @@ tsm_status tsm_reader_hash(tsm_reader *reader) {
     for (int vendor = 0; vendor < TSM_VENDOR_COUNT; vendor++)
         add_options(&key, &spec->options[vendor]);
     add_defines(&key, spec);
+    add_real_parameters(&key, &spec->parameters);
     for (size_t i = 0; i < TSM_COUNT(spec->block); i++) {
         add_formula(&key, &spec->block[i], "1");
         add_formula(&key, &spec->grid[i], "1");

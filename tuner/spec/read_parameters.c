@@ -86,6 +86,7 @@ static tsm_status add_values(tsm_reader *reader, const tsm_yaml *node, value_set
             TSM_TRY(add_range(reader, item, set));
         } else {
             TSM_TRY(tsm_read_value(reader, item, set->name, &value));
+            value.is_real = !value.word && strchr(item->text, '.');
             TSM_TRY(add_value(reader, item, value, set));
         }
     }
@@ -94,7 +95,8 @@ static tsm_status add_values(tsm_reader *reader, const tsm_yaml *node, value_set
 
 /* A parameter's true and false become 1 and 0, so that a constraint can test it. */
 static tsm_value as_choice(tsm_value value) {
-    return value.number == 0 || value.number == 1 ? (tsm_value){value.number, NULL} : value;
+    if (value.number == 0 || value.number == 1) value.word = NULL;
+    return value;
 }
 
 static tsm_status add_constraint(tsm_reader *reader, const tsm_yaml *node) {

@@ -95,7 +95,9 @@ tsm_status tsm_read_value(tsm_reader *reader, const tsm_yaml *node, const char *
                      : TSM_OK;
     TSM_TRY(tsm_read_text(reader, node, what, &value->word));
     value->number = tsm_word_code(value->word);
-    return TSM_OK;
+    const tsm_status status = tsm_value_check_word(what, value->word, reader->error);
+    if (status != TSM_OK) tsm_error_prefix(reader->error, "%s:%d: ", node->file, node->line);
+    return status;
 }
 
 tsm_status tsm_read_formula(tsm_reader *reader, const tsm_yaml *node, const char *what, int flags,
