@@ -1,4 +1,5 @@
 /* The grid strategy: every configuration, in the space's order. */
+#include "search/search.h"
 #include "search/strategy.h"
 
 static bool step(const tsm_space *space, tsm_walk *walk) {

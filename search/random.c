@@ -1,6 +1,7 @@
 /* The random strategy: uniform draws without replacement. */
 #include <stdlib.h>
 
+#include "search/search.h"
 #include "search/strategy.h"
 
 enum { MOST_REPEATS = 64 };

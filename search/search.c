@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "search/search.h"
 #include "search/strategy.h"
 
 /* The first is the default. */

@@ -3,30 +3,10 @@
 #ifndef TSM_SEARCH_SEARCH_H
 #define TSM_SEARCH_SEARCH_H
 
+#include "search/options.h"
 #include "tuner/model/space.h"
 
 typedef struct tsm_search tsm_search;
-
-typedef struct tsm_observation {
-    tsm_config config;
-    double time; /* in any one unit; NaN for a failure */
-} tsm_observation;
-
-/* Trials of the same kernel at another shape or on another device. They need not be in the space.
- */
-typedef struct tsm_prior {
-    const tsm_observation *observations;
-    size_t count;
-} tsm_prior;
-
-typedef struct tsm_search_options {
-    const char *strategy; /* NULL is the default */
-    uint64_t seed;
-    size_t budget;           /* all trials, stored ones too; 0 if none. The caller enforces it. */
-    bool stops_itself;       /* no budget or time was given: stop when more is unlikely to pay */
-    const tsm_prior *priors; /* the most alike first; needed only during tsm_search_create */
-    size_t prior_count;
-} tsm_search_options;
 
 typedef enum tsm_proposal {
     TSM_PROPOSED,

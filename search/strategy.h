@@ -3,8 +3,11 @@
 #ifndef TSM_SEARCH_STRATEGY_H
 #define TSM_SEARCH_STRATEGY_H
 
-#include "search/search.h"
+#include "search/options.h"
 #include "tuner/base/map.h"
+#include "tuner/model/space.h"
+
+typedef struct tsm_search tsm_search;
 
 /* Only `name` and `propose` are required. Trials are numbered from 0 as they start. */
 typedef struct tsm_strategy {

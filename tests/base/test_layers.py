@@ -1,5 +1,6 @@
 """A module includes only modules of a lower level, and keeps to its own job."""
 
+import graphlib
 import re
 
 from harness import SOURCE
@@ -30,6 +31,16 @@ LEVELS = {
 }
 
 
+# Units that are still part of a circle.
+KNOWN_CIRCLES = {
+    "db/rows",
+    "tuner/check/plan",
+    "tuner/evaluator/state",
+    "tuner/sweep/run",
+    "tuner/tune/run",
+}
+
+
 def module_of(path):
     return max((name for name in LEVELS if path.startswith(name + "/")), key=len, default=None)
 
@@ -52,6 +63,28 @@ def test_includes_point_downwards():
                 upwards.append((path, included))
     assert checked > 100
     assert upwards == []
+
+
+def circle_in(files):
+    """Units that include each other, or None. A .c file and its header are one unit."""
+    units = {}
+    for path, text in files:
+        unit, folder = path.removesuffix(".c").removesuffix(".h"), path.rpartition("/")[0]
+        for included in re.findall(r'^\s*#\s*include "(.+)\.h"', text, re.MULTILINE):
+            other = included if "/" in included else f"{folder}/{included}"
+            units.setdefault(unit, set()).update({other} - {unit} - KNOWN_CIRCLES)
+    try:
+        graphlib.TopologicalSorter(units).prepare()
+    except graphlib.CycleError as error:
+        return error.args[1]
+    return None
+
+
+def test_no_files_include_each_other_in_a_circle():
+    files = {"m/a.c": '#include "m/a.h"\n#include "b.h"', "m/b.h": '#include "m/c.h"'}
+    assert circle_in(files.items()) is None
+    assert set(circle_in({**files, "m/c.c": '#include "m/a.h"'}.items())) == {"m/a", "m/b", "m/c"}
+    assert circle_in(sources()) is None
 
 
 def test_sqlite_is_used_only_by_the_database_and_its_benchmark():

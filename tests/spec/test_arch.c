@@ -2,6 +2,7 @@
 
 #include "tests/support/unit.h"
 #include "tuner/base/random.h"
+#include "tuner/spec/arch.h"
 #include "tuner/spec/arch_file.h"
 
 #if __has_include(<cuda_occupancy.h>)

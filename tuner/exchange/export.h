@@ -4,9 +4,6 @@
 
 #include "db/db.h"
 
-/* Of the JSON format. It rises only for a change that an older reader would misread. */
-enum { TSM_EXPORT_VERSION = 1 };
-
 typedef struct tsm_export_options {
     const char *format; /* "csv", "t4" or "json" */
     tsm_db_filter filter;

@@ -3,7 +3,7 @@
 #ifndef TSM_EXCHANGE_NAMING_H
 #define TSM_EXCHANGE_NAMING_H
 
-#include "tuner/exchange/import.h"
+#include "tuner/exchange/import_types.h"
 #include "tuner/exchange/record.h"
 
 typedef struct tsm_naming {

@@ -1,7 +1,6 @@
 /* Our own JSON: {"format": "tilesmith", "version": 1, "trials": [...]}. */
 #include <string.h>
 
-#include "tuner/exchange/export.h"
 #include "tuner/exchange/reader.h"
 
 static tsm_status read_member(tsm_reader *reader, const tsm_node *member, tsm_record *record,

@@ -5,6 +5,9 @@
 
 #include "db/db.h"
 
+/* Of our JSON format. It rises only for a change that an older reader would misread. */
+enum { TSM_EXPORT_VERSION = 1 };
+
 /* A string that a file does not give is NULL. All of them are borrowed. */
 typedef struct tsm_record {
     tsm_db_problem problem;

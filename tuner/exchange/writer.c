@@ -5,7 +5,6 @@
 
 #include "tuner/base/csv.h"
 #include "tuner/base/json.h"
-#include "tuner/exchange/export.h"
 
 static void begin_csv(const tsm_columns *columns, tsm_text *text) {
     for (size_t i = 0; i < columns->count; i++) {

@@ -6,18 +6,13 @@
 #include "tuner/model/trial.h"
 #include "tuner/operation/device.h"
 #include "tuner/operation/launch.h"
+#include "tuner/spec/peaks.h"
 
 typedef struct tsm_occupancy {
     double fraction; /* resident warps over the most that a compute unit holds; 0: cannot launch */
     int blocks;      /* resident on one compute unit */
     const char *limit; /* "registers", "shared memory", "block size", ... */
 } tsm_occupancy;
-
-/* A device's peak rates; NaN where unknown. */
-typedef struct tsm_peaks {
-    double bytes_per_second;
-    double flops[TSM_TYPE_COUNT]; /* dense, on the fastest unit that keeps the type's precision */
-} tsm_peaks;
 
 /* The typical device of a target (sm_90, gfx942, cpu32, cpu64), for work with no GPU at hand. A
  * suffix, as in sm_90a or gfx942:xnack-, stays in `target` only. A target with no file of its own

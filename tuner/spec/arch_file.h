@@ -2,7 +2,8 @@
 #ifndef TSM_SPEC_ARCH_FILE_H
 #define TSM_SPEC_ARCH_FILE_H
 
-#include "tuner/spec/arch.h"
+#include "tuner/operation/device.h"
+#include "tuner/spec/peaks.h"
 #include "tuner/spec/yaml.h"
 
 /* What the blocks on one compute unit share. All zero where the file does not say. */

@@ -1,6 +1,7 @@
 /* How many blocks a compute unit holds. One rule serves both vendors: a warp takes its registers
  * from one SIMD's file, a block takes its shared memory from the unit's, and both are handed out in
  * whole allocation units. */
+#include "tuner/spec/arch.h"
 #include "tuner/spec/arch_file.h"
 
 static int64_t round_up(int64_t value, int64_t unit) {

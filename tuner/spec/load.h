@@ -4,14 +4,7 @@
 #define TSM_SPEC_LOAD_H
 
 #include "tuner/model/spec.h"
-
-enum {
-    TSM_MAX_SHAPES = 65536,
-    TSM_MAX_CONSTRAINTS = 512,
-    TSM_MAX_OPTIONS = 256, /* for each vendor; also the most include folders */
-    TSM_MAX_HEADERS = 4096,
-    TSM_MAX_SOURCE_BYTES = 16 << 20
-};
+#include "tuner/spec/limits.h"
 
 /* The caller frees the spec with tsm_spec_free. An error names the file, the line and the cause.
  * A path that does not exist is also sought among the shipped specs, with or without ".yaml". */

@@ -3,7 +3,8 @@
 #ifndef TSM_SPEC_READER_H
 #define TSM_SPEC_READER_H
 
-#include "tuner/spec/load.h"
+#include "tuner/model/spec.h"
+#include "tuner/spec/limits.h"
 #include "tuner/spec/yaml.h"
 
 typedef struct tsm_reader {

@@ -4,6 +4,7 @@
 
 #include "tuner/base/file.h"
 #include "tuner/base/number.h"
+#include "tuner/spec/load.h"
 #include "tuner/spec/reader.h"
 
 #define LIST_KEYS "specs", "sweep", "kernels", "jobs"
