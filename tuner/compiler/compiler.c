@@ -21,6 +21,7 @@ void tsm_binary_free(tsm_binary *binary) {
     tsm_text_free(&binary->code);
     tsm_text_free(&binary->names);
     tsm_text_free(&binary->log);
+    tsm_text_free(&binary->listing);
     *binary = (tsm_binary){0};
 }
 

@@ -24,6 +24,7 @@ typedef struct tsm_compile_request {
     tsm_strings include_dirs, options;
     uint32_t block_threads;   /* 0 if not known */
     uint32_t register_budget; /* 0 is no cap; one that cannot be kept fails the compile, with why */
+    bool wants_listing;       /* compile with line tables, and fill the binary's `listing` */
 } tsm_compile_request;
 
 /* A zeroed one is empty; tsm_binary_free releases it. */
@@ -33,6 +34,7 @@ typedef struct tsm_binary {
     tsm_text code;     /* what `load` takes */
     tsm_text names;    /* linker names of the kernels and then the symbols, each ending in NUL */
     tsm_text log;      /* the errors, or a remark on a success; no warnings or statistics */
+    tsm_text listing;  /* as listing.h describes, if it was asked for and this is a GPU's */
     tsm_hash identity; /* equal for binaries that run the same instructions on the same data */
     tsm_resources resources;
 } tsm_binary;

@@ -29,7 +29,11 @@ bool tsm_elf_section_at(const void *image, size_t size, size_t index, tsm_elf_se
     if (!memchr(name, '\0', names.sh_size - header.sh_name)) return false;
     const bool stored =
         header.sh_type != SHT_NOBITS && fits(header.sh_offset, header.sh_size, size);
-    *section = (tsm_elf_section){name, header.sh_type, header.sh_flags, header.sh_size,
-                                 stored ? bytes + header.sh_offset : NULL};
+    *section = (tsm_elf_section){name,
+                                 header.sh_type,
+                                 header.sh_flags,
+                                 header.sh_size,
+                                 stored ? bytes + header.sh_offset : NULL,
+                                 header.sh_addr};
     return true;
 }

@@ -11,6 +11,7 @@ typedef struct tsm_elf_section {
     uint32_t type;
     uint64_t flags, size;
     const unsigned char *bytes; /* NULL for a section that takes no room in the file */
+    uint64_t address;           /* where it is loaded */
 } tsm_elf_section;
 
 /* False past the last section, or for a damaged image. */

@@ -102,15 +102,16 @@ static tsm_status read_typical(const tsm_yaml *root, tsm_device *device, tsm_err
 
 tsm_status tsm_arch_file_read(size_t index, tsm_arena *arena, tsm_arch_file *file,
                               tsm_error *error) {
-    static const char *const keys[] = {"vendor",           "warp_size",    "max_threads",
-                                       "max_shared_bytes", "compute_unit", "cache_mib",
-                                       "models",           "devices",      NULL};
+    static const char *const keys[] = {
+        "vendor",    "warp_size", "max_threads", "max_shared_bytes", "compute_unit",
+        "cache_mib", "models",    "devices",     "memory",           NULL};
     const tsm_yaml *root;
     TSM_TRY(tsm_yaml_parse(files[index].name, files[index].text, strlen(files[index].text), arena,
                            &root, error));
     TSM_TRY(tsm_yaml_check_keys(root, "an architecture", keys, error));
     *file = (tsm_arch_file){.models = tsm_yaml_get(root, "models"),
-                            .devices = tsm_yaml_get(root, "devices")};
+                            .devices = tsm_yaml_get(root, "devices"),
+                            .memory = tsm_yaml_get(root, "memory")};
     TSM_TRY(read_typical(root, &file->typical, error));
     return read_unit(tsm_yaml_get(root, "compute_unit"), &file->unit, error);
 }
@@ -124,7 +125,7 @@ bool tsm_arch_file_of(const char *target, tsm_arch_file *file) {
     const bool found =
         index < TSM_COUNT(files) && tsm_arch_file_read(index, &arena, file, NULL) == TSM_OK;
     tsm_arena_free(&arena);
-    file->models = file->devices = NULL;
+    file->models = file->devices = file->memory = NULL;
     return found;
 }
 

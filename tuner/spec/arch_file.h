@@ -17,7 +17,7 @@ typedef struct tsm_arch_unit {
 typedef struct tsm_arch_file {
     tsm_device typical; /* the first of `devices`, without `arch` and `target` */
     tsm_arch_unit unit;
-    const tsm_yaml *models, *devices; /* they live in the arena */
+    const tsm_yaml *models, *devices, *memory; /* they live in the arena */
 } tsm_arch_file;
 
 /* The name of a file, without .yaml. NULL past the last. */
@@ -26,8 +26,8 @@ const char *tsm_arch_file_name(size_t index);
 tsm_status tsm_arch_file_read(size_t index, tsm_arena *arena, tsm_arch_file *file,
                               tsm_error *error);
 
-/* Reads the file of exactly this target, less its suffix. False if there is none. `models` and
- * `devices` are not kept. */
+/* Reads the file of exactly this target, less its suffix. False if there is none. What would
+ * live in the arena is not kept. */
 bool tsm_arch_file_of(const char *target, tsm_arch_file *file);
 
 /* The peaks of one item of `devices`. */

@@ -16,6 +16,7 @@ void tsm_put_compile_request(tsm_text *body, const tsm_compile_request *request)
     tsm_put_strings(body, &request->options);
     TSM_PUT(body, request->block_threads);
     TSM_PUT(body, request->register_budget);
+    TSM_PUT(body, request->wants_listing);
 }
 
 static void get_request(tsm_reader *reader, tsm_arena *arena, tsm_compile_request *request) {
@@ -29,6 +30,7 @@ static void get_request(tsm_reader *reader, tsm_arena *arena, tsm_compile_reques
     request->options = tsm_get_strings(reader, arena);
     TSM_GET(reader, request->block_threads);
     TSM_GET(reader, request->register_budget);
+    TSM_GET(reader, request->wants_listing);
 }
 
 /* Ours and our children's, since a back end may run its compiler as one. */

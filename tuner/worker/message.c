@@ -31,7 +31,7 @@ void tsm_put_binary(tsm_text *body, const tsm_binary *binary) {
     TSM_PUT(body, binary->unsupported);
     TSM_PUT(body, binary->identity);
     TSM_PUT(body, binary->resources);
-    const tsm_text *const texts[] = {&binary->code, &binary->names, &binary->log};
+    const tsm_text *const texts[] = {&binary->code, &binary->names, &binary->log, &binary->listing};
     for (size_t i = 0; i < TSM_COUNT(texts); i++) {
         tsm_put(body, texts[i]->data, texts[i]->length);
         body->failed |= texts[i]->failed;
@@ -83,7 +83,7 @@ void tsm_get_binary(tsm_reader *reader, tsm_binary *binary) {
     TSM_GET(reader, binary->unsupported);
     TSM_GET(reader, binary->identity);
     TSM_GET(reader, binary->resources);
-    tsm_text *const texts[] = {&binary->code, &binary->names, &binary->log};
+    tsm_text *const texts[] = {&binary->code, &binary->names, &binary->log, &binary->listing};
     for (size_t i = 0; i < TSM_COUNT(texts); i++) {
         size_t size;
         const char *field = next_field(reader, &size);

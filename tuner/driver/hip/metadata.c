@@ -100,9 +100,12 @@ static bool read_entry(const msgpack_object *entry, tsm_hip_kernel *kernel) {
     for (uint32_t i = 0; i < arguments.size; i++) {
         if (starts_with(member(&arguments.ptr[i], ".value_kind"), "hidden_")) continue;
         const int32_t size = number(&arguments.ptr[i], ".size");
+        const int32_t offset = number(&arguments.ptr[i], ".offset");
         if (size < 0) return false;
-        if (kernel->argument_count < TSM_MAX_ARGUMENTS)
+        if (kernel->argument_count < TSM_MAX_ARGUMENTS) {
             kernel->argument_sizes[kernel->argument_count] = (size_t)size;
+            kernel->argument_offsets[kernel->argument_count] = (size_t)offset;
+        }
         kernel->argument_count++;
     }
     return max_threads > 0 && kernel->resources.shared_bytes >= 0;

@@ -10,6 +10,7 @@ typedef struct tsm_hip_kernel {
     uint32_t max_threads; /* per block, from its launch bounds */
     size_t argument_count;
     size_t argument_sizes[TSM_MAX_ARGUMENTS]; /* without those that the runtime supplies */
+    size_t argument_offsets[TSM_MAX_ARGUMENTS];
 } tsm_hip_kernel;
 
 /* Whether the bytes are an ELF image with such a note. */
