@@ -17,7 +17,8 @@ typedef struct printing {
 static void add_section(const tsm_comparison *comparison, const tsm_sheet_section *section,
                         bool is_first, tsm_table *table) {
     tsm_table_cell(table, "%s", section->title);
-    for (size_t i = 0; is_first && i < comparison->count; i++)
+    const bool names_devices = is_first || section->extra_column;
+    for (size_t i = 0; names_devices && i < comparison->count; i++)
         tsm_table_cell(table, "%s", comparison->standings[i].device->label);
     if (section->extra_column) tsm_table_cell(table, "%s", section->extra_column);
     tsm_table_end_row(table);
@@ -41,7 +42,8 @@ static tsm_status print_table(const tsm_comparison *comparison, const tsm_sheet_
         add_section(comparison, section, section == sections, &table);
     tsm_table_end_row(&table);
     TSM_TRY(tsm_table_print(&table, error));
-    if (comparison->count > 1) puts("* The winners differ in this parameter.");
+    if (comparison->transfers && comparison->count > 1)
+        puts("* The winners differ in this parameter.");
     for (const tsm_remark *remark = comparison->remarks; remark; remark = remark->next) {
         tsm_table_cell(&table, "%s: %s", tsm_remark_title(remark->kind), remark->text);
         tsm_table_end_row(&table);
@@ -52,30 +54,52 @@ static tsm_status print_table(const tsm_comparison *comparison, const tsm_sheet_
     return tsm_table_print(&table, error);
 }
 
-static tsm_status print_sheet(printing *self, const tsm_comparison *comparison, tsm_error *error) {
-    tsm_arena arena = {0};
-    tsm_sheet_section *sections;
-    tsm_status status = tsm_sheet_build(comparison, &arena, &sections, error);
-    if (status == TSM_OK && self->format == MARKDOWN) {
+static tsm_status print_sheet(printing *self, const tsm_comparison *comparison,
+                              const tsm_sheet_section *sections, tsm_error *error) {
+    if (self->format == MARKDOWN) {
         tsm_comparison_markdown(comparison, sections, &self->text);
-        status = tsm_cli_print(&self->text, error);
-    } else if (status == TSM_OK) {
-        if (self->printed++) putchar('\n');
-        status = print_table(comparison, sections, error);
+        return tsm_cli_print(&self->text, error);
     }
-    tsm_arena_free(&arena);
-    return status;
+    if (self->printed++) putchar('\n');
+    return print_table(comparison, sections, error);
 }
 
 static tsm_status print(void *user, const tsm_comparison *comparison, tsm_error *error) {
     printing *self = user;
-    if (self->format == JSON)
-        tsm_comparison_json(comparison, &self->text, NULL);
-    else if (self->format == CSV)
-        tsm_comparison_csv(comparison, &self->text);
-    else
-        return print_sheet(self, comparison, error);
-    return tsm_cli_print(&self->text, error);
+    if (self->format == JSON) tsm_comparison_json(comparison, &self->text, NULL);
+    if (self->format == CSV) tsm_comparison_csv(comparison, &self->text);
+    if (self->format == JSON || self->format == CSV) return tsm_cli_print(&self->text, error);
+    tsm_arena arena = {0};
+    tsm_sheet_section *sections;
+    tsm_status status = tsm_sheet_build(comparison, &arena, &sections, error);
+    if (status == TSM_OK) status = print_sheet(self, comparison, sections, error);
+    tsm_arena_free(&arena);
+    return status;
+}
+
+static tsm_status print_total(printing *self, const tsm_total *total, tsm_error *error) {
+    if (self->format == JSON) tsm_total_json(total, &self->text);
+    if (self->format == CSV) tsm_total_csv(total, &self->text);
+    if (self->format == JSON || self->format == CSV) return tsm_cli_print(&self->text, error);
+    tsm_arena arena = {0};
+    tsm_comparison heading;
+    tsm_sheet_section *sections;
+    tsm_status status = tsm_sheet_build_total(total, &arena, &heading, &sections, error);
+    if (status == TSM_OK) status = print_sheet(self, &heading, sections, error);
+    tsm_arena_free(&arena);
+    return status;
+}
+
+/* `total` may be NULL. A CSV file holds one table, so there the total stands alone. */
+static tsm_status print_all(printing *self, const tsm_catalog *catalog, const tsm_total *total,
+                            tsm_error *error) {
+    if (self->format == CSV && total) return print_total(self, total, error);
+    if (self->format == CSV) {
+        tsm_comparison_csv_header(catalog, &self->text);
+        TSM_TRY(tsm_cli_print(&self->text, error));
+    }
+    TSM_TRY(tsm_compare_each(catalog, print, self, error));
+    return total ? print_total(self, total, error) : TSM_OK;
 }
 
 static tsm_status choose_format(const char *name, format *chosen, tsm_error *error) {
@@ -101,16 +125,17 @@ static int run(const tsm_command *command, int argc, char **argv) {
 
     tsm_error error;
     tsm_catalog catalog = {0};
+    tsm_total total = {0};
     printing self = {0};
     tsm_status status = choose_format(json ? "json" : format_name, &self.format, &error);
     if (status == TSM_OK)
         status = tsm_comparing_open(&comparing, operands.count ? operands.items[0] : NULL, &catalog,
                                     &error);
-    if (status == TSM_OK && self.format == CSV) {
-        tsm_comparison_csv_header(&catalog, &self.text);
-        status = tsm_cli_print(&self.text, &error);
-    }
-    if (status == TSM_OK) status = tsm_compare_each(&catalog, print, &self, &error);
+    if (status == TSM_OK && comparing.weights)
+        status = tsm_total_build(&catalog, comparing.weights, &total, &error);
+    if (status == TSM_OK)
+        status = print_all(&self, &catalog, comparing.weights ? &total : NULL, &error);
+    tsm_total_free(&total);
     tsm_catalog_close(&catalog);
     tsm_text_free(&self.text);
     return tsm_cli_finish(status, &error);

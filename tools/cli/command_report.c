@@ -35,14 +35,19 @@ static int run(const tsm_command *command, int argc, char **argv) {
 
     tsm_error error;
     tsm_catalog catalog;
+    tsm_total total = {0};
     tsm_text html = {0};
     tsm_status status =
         tsm_comparing_open(&comparing, operands.count ? operands.items[0] : NULL, &catalog, &error);
-    if (status == TSM_OK) status = tsm_report_html(&catalog, &html, &error);
+    if (status == TSM_OK && comparing.weights)
+        status = tsm_total_build(&catalog, comparing.weights, &total, &error);
+    if (status == TSM_OK)
+        status = tsm_report_html(&catalog, comparing.weights ? &total : NULL, &html, &error);
     if (status == TSM_OK) status = tsm_output_write(&output, html.data, html.length, &error);
     status = tsm_output_finish(&output, status, &error);
     if (status == TSM_OK && tsm_output_is_file(&output))
         status = announce(output.path, html.length, json, &error);
+    tsm_total_free(&total);
     tsm_catalog_close(&catalog);
     tsm_text_free(&html);
     return tsm_cli_finish(status, &error);

@@ -7,7 +7,7 @@
 
 typedef struct tsm_comparing {
     tsm_words databases, prices;
-    const char *shape, *baseline;
+    const char *shape, *baseline, *weights;
 } tsm_comparing;
 
 #define TSM_OPTIONS_COMPARING(options)                                                             \
@@ -16,6 +16,8 @@ typedef struct tsm_comparing {
         {"--shape", TSM_OPTION_TEXT, &(options)->shape, "n=4096,...", "only this shape"},          \
         {"--baseline", TSM_OPTION_TEXT, &(options)->baseline, "DEVICE",                            \
          "the device that the others are set against (the first of NVIDIA's)"},                    \
+        {"--weights", TSM_OPTION_TEXT, &(options)->weights, "CAPTURE",                             \
+         "also weigh the kernels by a capture's shares of the time"},                              \
     {                                                                                              \
         "--price", TSM_OPTION_LIST, &(options)->prices, "DEVICE=RATE",                             \
             "a device's price per hour, and may be repeated"                                       \

@@ -131,11 +131,31 @@ static tsm_status add_comparison(void *user, const tsm_comparison *comparison, t
     return status == TSM_OK ? tsm_text_status(html, error) : status;
 }
 
-tsm_status tsm_report_html(const tsm_catalog *catalog, tsm_text *html, tsm_error *error) {
+static tsm_status add_total(const tsm_total *total, tsm_text *html, tsm_error *error) {
+    tsm_arena arena = {0};
+    tsm_comparison heading;
+    tsm_sheet_section *section;
+    const tsm_status status = tsm_sheet_build_total(total, &arena, &heading, &section, error);
+    if (status == TSM_OK) {
+        add_between(html, "<section class=\"panel workload\"><h3>", heading.kernel, "</h3>\n");
+        tsm_text_format(html, "<div class=\"sheet%s\">\n",
+                        heading.count > NARROW_DEVICES ? " wide" : "");
+        for (; section; section = section->next) add_section(html, &heading, section);
+        tsm_text_add(html, "</div>\n");
+        add_remarks(html, &heading);
+        tsm_text_add(html, "</section>\n");
+    }
+    tsm_arena_free(&arena);
+    return status;
+}
+
+tsm_status tsm_report_html(const tsm_catalog *catalog, const tsm_total *total, tsm_text *html,
+                           tsm_error *error) {
     const char *mark = strstr(head, "</style>");
     tsm_text_add_bytes(html, head, (size_t)(mark - head));
     tsm_text_add(html, style);
     tsm_text_add(html, mark);
+    if (total) TSM_TRY(add_total(total, html, error));
     TSM_TRY(tsm_compare_each(catalog, add_comparison, &(page){html}, error));
     tsm_text_add(html, "</main>\n<footer>Made by Tilesmith " TSM_VERSION
                        "</footer>\n<script>\n\"use strict\";\n");

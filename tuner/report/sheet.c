@@ -206,6 +206,63 @@ tsm_status tsm_sheet_build(const tsm_comparison *comparison, tsm_arena *arena,
     return tsm_phrases_status(&self.phrases, error);
 }
 
+/* ---- A workload's total ---- */
+
+/* The kernels that have rows of their own. */
+static const double least_shown_share = 0.01;
+
+static void add_total_rows(layout *self, const tsm_total *total, bool is_tuned) {
+    const size_t count = self->comparison->count;
+    tsm_sheet_row *recovered =
+        begin_row(self, is_tuned ? "Recovered after tuning" : "Recovered as ported");
+    tsm_sheet_row *covered = begin_row(self, "  of this share of the time");
+    for (size_t i = 0; recovered && covered && i < count; i++) {
+        const tsm_weighted_time time =
+            is_tuned ? total->devices[i].tuned : total->devices[i].ported;
+        recovered->cells[i] = shaded(&self->phrases, tsm_recovered(time));
+        covered->cells[i] = plain(tsm_phrase_percent(&self->phrases, time.covered));
+    }
+}
+
+static void add_weighted_kernels(layout *self, const tsm_total *total) {
+    const size_t count = self->comparison->count;
+    begin_section(self, "kernels", "Recovered after tuning", "Share of the time");
+    for (size_t w = 0; w < total->weights.count; w++) {
+        const tsm_weight *weight = &total->weights.items[w];
+        const tsm_recovery *devices = &total->kernels[w * count];
+        if (weight->share < least_shown_share && devices->tuned.covered == 0) continue;
+        tsm_sheet_row *row = begin_row(self, weight->kernel);
+        if (!row) return;
+        for (size_t i = 0; i < count; i++)
+            row->cells[i] = shaded(&self->phrases, tsm_recovered(devices[i].tuned));
+        row->cells[count] = plain(tsm_phrase_percent(&self->phrases, weight->share));
+    }
+}
+
+tsm_status tsm_sheet_build_total(const tsm_total *total, tsm_arena *arena, tsm_comparison *heading,
+                                 tsm_sheet_section **sections, tsm_error *error) {
+    const tsm_catalog *catalog = total->catalog;
+    tsm_standing *standings = tsm_arena_array(arena, catalog->device_count, sizeof *standings);
+    tsm_remark *remark = tsm_arena_array(arena, 1, sizeof *remark);
+    if (!standings || !remark) return tsm_fail_memory(error);
+    for (size_t i = 0; i < catalog->device_count; i++) standings[i].device = &catalog->devices[i];
+    *remark = (tsm_remark){TSM_REMARK_NOT_COMPARABLE,
+                           "some of these kernels' times are not, as their own comparisons say"};
+    *heading = (tsm_comparison){.catalog = catalog,
+                                .kernel = "The whole workload",
+                                .shape = "",
+                                .standings = standings,
+                                .count = catalog->device_count,
+                                .remarks = total->comparable ? NULL : remark};
+    layout self = {heading, {arena}, sections};
+    begin_section(&self, "recovered",
+                  tsm_phrase(&self.phrases, "Against %s", catalog->devices->brief), NULL);
+    add_total_rows(&self, total, false);
+    add_total_rows(&self, total, true);
+    add_weighted_kernels(&self, total);
+    return tsm_phrases_status(&self.phrases, error);
+}
+
 const char *tsm_remark_title(tsm_remark_kind kind) {
     return kind == TSM_REMARK_NOT_COMPARABLE ? "Not comparable"
            : kind == TSM_REMARK_NOTE         ? "Note"

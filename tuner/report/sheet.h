@@ -3,7 +3,7 @@
 #ifndef TSM_REPORT_SHEET_H
 #define TSM_REPORT_SHEET_H
 
-#include "tuner/report/comparison.h"
+#include "tuner/report/total.h"
 
 typedef struct tsm_sheet_cell {
     const char *text; /* NULL for a missing figure */
@@ -27,6 +27,11 @@ typedef struct tsm_sheet_section {
 
 tsm_status tsm_sheet_build(const tsm_comparison *comparison, tsm_arena *arena,
                            tsm_sheet_section **sections, tsm_error *error);
+
+/* The sheet of a workload's total. `heading` receives what is shown around a sheet: a title, the
+ * devices and remarks. Its memory is the arena's too. */
+tsm_status tsm_sheet_build_total(const tsm_total *total, tsm_arena *arena, tsm_comparison *heading,
+                                 tsm_sheet_section **sections, tsm_error *error);
 
 static inline size_t tsm_sheet_width(const tsm_comparison *comparison,
                                      const tsm_sheet_section *section) {
