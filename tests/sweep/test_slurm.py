@@ -139,6 +139,45 @@ def test_four_tasks_cover_the_trials_of_one_run(tilesmith, cluster):
     assert len(again) == 18 and merged.items() <= again.items()
 
 
+def test_a_compile_array_runs_ahead_of_the_sweep(tilesmith, cluster):
+    doubling(tilesmith, "if (i < n + 0 * P) y[i] = 2 * x[i];", parameters={"P": [0, 1, 2]})
+    tilesmith.write("sweep.yaml", "- k.yaml")
+    options = "--slurm=1", "--target=cpu32", "--compile-tasks=2", "--compile-sbatch=--time=7"
+    (jobs,) = submit(tilesmith, cluster, *options).rows
+    assert cluster.outcome(jobs["merge_job"]) == "COMPLETED"
+
+    def last_rows(pattern):
+        logs = (tilesmith.folder / jobs["folder"]).glob(pattern)
+        lines = [log.read_text().splitlines() for log in logs]
+        return [json.loads([line for line in each if line[:1] == "{"][-1]) for each in lines]
+
+    shards = last_rows(f"{jobs['compile_job']}-*-compile.log")
+    assert sorted(row["compiled"] for row in shards) == [1, 2]
+    (swept,) = last_rows(f"{jobs['array_job']}-0.log")
+    assert swept["measured"] == 3
+    # The sweep added nothing to the three kernels, the reference and the runner's own.
+    assert len(list((tilesmith.folder / "cache" / "binaries").glob("[0-9a-f]*"))) == 5
+    assert "TimeLimit=00:07:00" in cluster("scontrol", "show", "job", jobs["compile_job"])
+    assert "TimeLimit=00:07:00" not in cluster("scontrol", "show", "job", jobs["array_job"])
+
+    alone = "compile", "k.yaml", "--target=cpu32", "--slurm=1", "--shape=n=7", "--json"
+    (jobs,) = tilesmith(*alone, env=cluster.env).rows
+    assert cluster.outcome(jobs["compile_job"]) == "COMPLETED"
+    assert [row["cached"] for row in last_rows("*.log")] == [3]
+
+
+def test_the_compile_array_asks_for_no_gpu(tilesmith):
+    doubling(tilesmith)
+    tilesmith.write("sweep.yaml", "- k.yaml")
+    for_gpu = "--gres=gpu:1", "-G", "1", "--cpus-per-gpu", "8", "--array=0-3%2"
+    options = "--slurm", "-n", "--target=sm_90", "--", *for_gpu, "--partition=gpu", "-t", "5"
+    scripts = tilesmith("sweep", "sweep.yaml", *options).out.split("\n\n")
+    compile_command, sweep_command = (script.splitlines()[0] for script in scripts[:2])
+    assert "-compile.log --partition=gpu -t 5 " in compile_command
+    assert " ".join(for_gpu) in sweep_command and "afterany:COMPILE" in sweep_command
+    assert "sm90" in tilesmith("sweep", "sweep.yaml", "--slurm", "--target=sm90", status=2).err
+
+
 def test_a_requeued_task_resumes(tilesmith, cluster):
     gate = tilesmith.folder / "gate"
     # Each value has its own code: a twin of P=0 would be stored without waiting at the gate.

@@ -36,6 +36,11 @@ static tsm_status choose_folder(tsm_text *folder, tsm_error *error) {
     return tsm_fail(error, TSM_ERROR_INPUT, "neither TILESMITH_CACHE nor HOME is set");
 }
 
+/* The superuser may provide a cache, as in a container's image. */
+static bool is_trusted(const struct stat *facts) {
+    return (facts->st_uid == geteuid() || facts->st_uid == 0) && !(facts->st_mode & 022);
+}
+
 static tsm_status prepare(tsm_cache *cache, tsm_error *error) {
     const char *cap = getenv("TILESMITH_CACHE_MB");
     double megabytes = DEFAULT_MEGABYTES;
@@ -48,8 +53,9 @@ static tsm_status prepare(tsm_cache *cache, tsm_error *error) {
     const char *folder = cache->folder.data;
     TSM_TRY(tsm_folder_create(folder, 0700, error));
     if (stat(folder, &facts)) return tsm_fail_errno(error, "cannot use %s", folder);
-    if (facts.st_uid != geteuid() || facts.st_mode & 022)
+    if (!is_trusted(&facts))
         return tsm_fail(error, TSM_ERROR_INPUT, "another user could write to %s", folder);
+    cache->is_reachable_by_others = facts.st_mode & 011;
     return TSM_OK;
 }
 
@@ -92,6 +98,10 @@ static uint64_t evict(const char *path, uint64_t target) {
     return total;
 }
 
+bool tsm_cache_overflowed(const tsm_cache *cache) {
+    return cache->written > cache->capacity;
+}
+
 static void record_usage(tsm_cache *cache) {
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/usage", cache->folder.data);
@@ -122,6 +132,8 @@ bool tsm_cache_get(const tsm_cache *cache, tsm_hash key, tsm_text *contents) {
     char path[PATH_MAX];
     if (!cache->folder.length) return false;
     entry_path(cache, key, path);
+    struct stat facts;
+    if (cache->is_reachable_by_others && (lstat(path, &facts) || !is_trusted(&facts))) return false;
     tsm_text_truncate(contents, 0);
     if (tsm_file_read(path, LARGEST_ENTRY, contents, NULL) != TSM_OK ||
         contents->length < sizeof key)
@@ -142,8 +154,11 @@ void tsm_cache_put(tsm_cache *cache, tsm_hash key, const tsm_text *contents) {
     tsm_hash_add(&key, contents->data, contents->length);
     tsm_text_add_bytes(&file, contents->data, contents->length);
     tsm_text_add_bytes(&file, &key, sizeof key);
-    if (!file.failed && tsm_file_write(path, file.data, file.length, NULL) == TSM_OK)
+    if (!file.failed && tsm_file_write(path, file.data, file.length, NULL) == TSM_OK) {
+        if (cache->is_reachable_by_others) chmod(path, 0644);
         cache->unrecorded += file.length;
+        cache->written += file.length;
+    }
     tsm_text_free(&file);
     if (cache->unrecorded > cache->capacity / 256) record_usage(cache);
 }

@@ -1,16 +1,18 @@
 #include "tuner/evaluator/compile_queue.h"
 
 #include <stdlib.h>
-#include <sys/stat.h>
 
 #include "tuner/base/array.h"
+#include "tuner/evaluator/cache_key.h"
 #include "tuner/worker/worker.h"
 
 tsm_status tsm_compile_queue_open(tsm_compile_queue *queue, const tsm_driver *driver,
                                   const tsm_evaluator_options *options, tsm_error *error) {
     int workers = options->jobs > 0 ? options->jobs : tsm_evaluator_default_jobs();
     if (workers > TSM_MAX_WORKERS) workers = TSM_MAX_WORKERS;
-    *queue = (tsm_compile_queue){.driver = driver, .timeout = options->compile_timeout};
+    *queue = (tsm_compile_queue){.driver = driver,
+                                 .timeout = options->compile_timeout,
+                                 .caches_failures = options->cache_failures};
     return tsm_pool_open(&queue->pool, "compile", driver->name, 0, (size_t)workers, 1, error);
 }
 
@@ -19,14 +21,9 @@ tsm_status tsm_compile_queue_await(tsm_compile_queue *queue, const tsm_evaluator
     TSM_TRY(tsm_pool_await_greeting(&queue->pool, options->interrupt, error));
     tsm_reader greeting = tsm_reader_of(&queue->pool.greeting);
     queue->version = tsm_get_string(&greeting);
-    /* Preludes and compiler flags live in the program, so another build of it starts afresh. */
-    struct stat program = {0};
-    stat("/proc/self/exe", &program);
-    tsm_hash_add_string(&queue->salt, queue->version);
-    tsm_hash_add_number(&queue->salt, program.st_size);
-    tsm_hash_add_number(&queue->salt, program.st_mtime);
     tsm_error trouble;
-    if (tsm_cache_open(&queue->cache, &trouble) != TSM_OK) {
+    if (tsm_cache_salt(queue->version, &queue->salt, &trouble) != TSM_OK ||
+        tsm_cache_open(&queue->cache, &trouble) != TSM_OK) {
         tsm_error_prefix(&trouble, "compiled kernels will not be cached: ");
         tsm_evaluator_warn(options, trouble.message);
     }
@@ -66,34 +63,40 @@ static tsm_compile_job *find_equal(const tsm_compile_queue *queue, const tsm_com
     return NULL;
 }
 
-static void start(tsm_compile_queue *queue, tsm_compile_job *job) {
-    const bool cached = tsm_cache_get(&queue->cache, job->key, &job->job.reply);
-    if (cached && read_reply(job, NULL) == TSM_OK) {
+bool tsm_compile_queue_recall(const tsm_compile_queue *queue, tsm_compile_job *job) {
+    const bool found =
+        tsm_cache_get(&queue->cache, job->key, &job->job.reply) && read_reply(job, NULL) == TSM_OK;
+    tsm_text_free(&job->job.reply);
+    return found;
+}
+
+static void start(tsm_compile_queue *queue, tsm_compile_job *job, bool trust_failure) {
+    job->cached = tsm_compile_queue_recall(queue, job) && (job->binary.compiled || trust_failure);
+    if (job->cached) {
         queue->cache_hits++;
         job->ended = true;
-        tsm_job_free(&job->job);
         return;
     }
+    tsm_binary_free(&job->binary);
+    tsm_put_compile_request(&job->job.request, &job->input.request);
     job->job.timeout = queue->timeout;
     tsm_pool_submit(&queue->pool, &job->job);
 }
 
 tsm_status tsm_compile_queue_submit(tsm_compile_queue *queue, tsm_compile_input *input,
-                                    tsm_compile_job **result, tsm_error *error) {
+                                    bool trust_failure, tsm_compile_job **result,
+                                    tsm_error *error) {
     tsm_compile_job *job = calloc(1, sizeof *job);
     if (!job) {
         tsm_arena_free(&input->arena);
         return tsm_fail_memory(error);
     }
     job->input = *input;
-    tsm_put_compile_request(&job->job.request, &input->request);
-    if (job->job.request.failed || !TSM_RESERVE(queue->jobs, queue->capacity, queue->count + 1)) {
+    if (tsm_cache_key(queue->salt, input, &job->key, error) != TSM_OK ||
+        !TSM_RESERVE(queue->jobs, queue->capacity, queue->count + 1)) {
         free_job(job);
         return tsm_fail_memory(error);
     }
-    job->key = queue->salt;
-    tsm_hash_add(&job->key, &input->source_hash, sizeof input->source_hash);
-    tsm_hash_add(&job->key, job->job.request.data, job->job.request.length);
     tsm_compile_job *equal = find_equal(queue, job);
     if (equal) {
         free_job(job);
@@ -101,7 +104,7 @@ tsm_status tsm_compile_queue_submit(tsm_compile_queue *queue, tsm_compile_input 
         queue->cache_hits++;
     } else {
         queue->jobs[queue->count++] = job;
-        start(queue, job);
+        start(queue, job, trust_failure);
     }
     job->holders++;
     *result = job;
@@ -116,7 +119,8 @@ static tsm_status accept_reply(tsm_compile_queue *queue, tsm_compile_job *job, t
     queue->compiled++;
     queue->cpu_seconds += job->seconds;
     /* A failure may be the machine's, such as a missing system header, and be mended. */
-    if (job->binary.compiled) tsm_cache_put(&queue->cache, job->key, &job->job.reply);
+    if (job->binary.compiled || queue->caches_failures)
+        tsm_cache_put(&queue->cache, job->key, &job->job.reply);
     return TSM_OK;
 }
 

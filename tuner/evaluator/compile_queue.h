@@ -9,7 +9,7 @@
 
 /* One program being compiled, or compiled. All who ask for the same program share it. */
 typedef struct tsm_compile_job {
-    bool ended;
+    bool ended, cached;
     tsm_error failure;   /* the machine's and not the source's; otherwise the rest is set */
     tsm_verdict verdict; /* ok, compile_failed or timeout */
     tsm_binary binary;   /* its log says why it did not compile */
@@ -29,6 +29,7 @@ typedef struct tsm_compile_queue {
     const char *version;
     tsm_hash salt; /* the compiler's version and our own program's */
     double timeout;
+    bool caches_failures;
     tsm_compile_job **jobs;
     size_t count, capacity;
     size_t compiled, cache_hits;
@@ -42,9 +43,13 @@ tsm_status tsm_compile_queue_await(tsm_compile_queue *queue, const tsm_evaluator
                                    tsm_error *error);
 void tsm_compile_queue_close(tsm_compile_queue *queue);
 
-/* Takes the input, whatever the status. The job may have ended already. */
+/* Takes the input, whatever the status. The job may have ended already. A failure in the cache is
+ * compiled again, unless `trust_failure` is set. */
 tsm_status tsm_compile_queue_submit(tsm_compile_queue *queue, tsm_compile_input *input,
-                                    tsm_compile_job **result, tsm_error *error);
+                                    bool trust_failure, tsm_compile_job **result, tsm_error *error);
+
+/* Sets a job's results from the cache, by its key alone. */
+bool tsm_compile_queue_recall(const tsm_compile_queue *queue, tsm_compile_job *job);
 
 /* Ends the jobs whose workers have answered, and caches their binaries. */
 void tsm_compile_queue_collect(tsm_compile_queue *queue);

@@ -178,22 +178,13 @@ tsm_status tsm_evaluation_await(tsm_evaluation *evaluation, tsm_outcome *outcome
     return TSM_OK;
 }
 
-static tsm_status await_binary(tsm_evaluation *evaluation, const tsm_compile_job *job,
-                               tsm_binary *binary, tsm_error *error) {
-    while (!job->ended) TSM_TRY(tsm_evaluator_wait(evaluation->evaluator, INFINITY, error));
-    if (job->failure.status != TSM_OK)
-        return tsm_fail(error, job->failure.status, "%s", job->failure.message);
-    tsm_compile_job_copy_binary(job, binary);
-    return TSM_OK;
-}
-
 tsm_status tsm_evaluation_binary(tsm_evaluation *evaluation, const tsm_config *config,
                                  tsm_binary *binary, tsm_error *error) {
     tsm_pending_trial pending;
     tsm_binary_free(binary);
     tsm_status status = tsm_trial_start(evaluation, config, TSM_GOAL_COMPILE, &pending, error);
     if (status == TSM_OK && pending.compile)
-        status = await_binary(evaluation, pending.compile, binary, error);
+        status = tsm_evaluator_await_binary(evaluation->evaluator, pending.compile, binary, error);
     tsm_trial_release(&pending);
     tsm_compile_queue_prune(&evaluation->evaluator->compiles);
     return status;

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "tuner/evaluator/state.h"
+#include "tuner/evaluator/steps.h"
 
 static const double default_timeout = 10, default_compile_timeout = 120;
 
@@ -57,4 +57,15 @@ tsm_evaluator_load tsm_evaluator_load_of(const tsm_evaluator *evaluator) {
                                 .cache_hits = evaluator->compiles.cache_hits,
                                 .reused = evaluator->reused,
                                 .jobs = (int)evaluator->compiles.pool.size};
+}
+
+tsm_status tsm_evaluator_compile(tsm_evaluator *evaluator, const tsm_compile_request *request,
+                                 tsm_hash source_hash, tsm_binary *binary, tsm_error *error) {
+    tsm_compile_input input = {.request = *request, .source_hash = source_hash};
+    tsm_compile_job *job;
+    TSM_TRY(tsm_compile_queue_submit(&evaluator->compiles, &input, false, &job, error));
+    const tsm_status status = tsm_evaluator_await_binary(evaluator, job, binary, error);
+    tsm_compile_job_release(job);
+    tsm_compile_queue_prune(&evaluator->compiles);
+    return status;
 }

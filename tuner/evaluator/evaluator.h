@@ -23,6 +23,7 @@ typedef struct tsm_outcome {
     tsm_trial trial;
     tsm_hash identity; /* the binary's, equal for the same instructions; zero if there is none */
     bool unsupported;  /* compile_failed only because the back end lacks matrix instructions */
+    bool cached;       /* it was not compiled in this run */
     bool reused;       /* the same code and launch as an earlier trial, whose result this is */
 } tsm_outcome;
 
@@ -45,11 +46,20 @@ const char *tsm_evaluator_compiler(const tsm_evaluator *evaluator);
 const char *tsm_evaluator_method(const tsm_evaluator *evaluator);
 tsm_evaluator_load tsm_evaluator_load_of(const tsm_evaluator *evaluator);
 
+/* Compiles a request that comes from no spec, and replaces `binary`; one that did not compile has
+ * the reason in its log. `source_hash` must cover every file that the request may read. */
+tsm_status tsm_evaluator_compile(tsm_evaluator *evaluator, const tsm_compile_request *request,
+                                 tsm_hash source_hash, tsm_binary *binary, tsm_error *error);
+
 /* Starts no work. The problem is copied, and its spec and words are borrowed. `sample` is a valid
  * configuration, for the reference to be built with where the default is not. */
 tsm_status tsm_evaluation_open(tsm_evaluator *evaluator, const tsm_problem *problem,
                                const tsm_config *sample, tsm_evaluation **result, tsm_error *error);
 void tsm_evaluation_close(tsm_evaluation *evaluation); /* NULL is allowed */
+
+/* Waits until the reference and the runner's own kernels are compiled. Trials and races do that by
+ * themselves. */
+tsm_status tsm_evaluation_prepare(tsm_evaluation *evaluation, tsm_error *error);
 
 /* An obstacle makes every wait on this evaluation, and on no other, fail: with TSM_ERROR_MEMORY for
  * memory, and otherwise TSM_ERROR_INPUT. After any other error this gives TSM_OBSTACLE_NONE. */

@@ -13,6 +13,7 @@ typedef struct tsm_evaluator_options {
     double timeout;              /* seconds for one launch; 0 is the default */
     double compile_timeout;      /* seconds for one compile; 0 follows `timeout` */
     bool warm_cache;             /* time without flushing the last-level cache */
+    bool cache_failures;         /* of compiles, for a later run that trusts them */
     const atomic_int *interrupt; /* once it is nonzero, waits end with TSM_ERROR_INTERRUPTED */
     void (*warn)(void *user, const char *message);
     void *user;

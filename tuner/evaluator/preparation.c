@@ -11,7 +11,10 @@ static tsm_status start_runner(tsm_evaluator *evaluator, tsm_error *error) {
     tsm_compile_input input;
     if (evaluator->support) return TSM_OK;
     tsm_support_input(evaluator->compiles.driver, evaluator->lease.device.target, &input);
-    TSM_TRY(tsm_compile_queue_submit(&evaluator->compiles, &input, &evaluator->support, error));
+    TSM_TRY(
+        tsm_compile_queue_submit(&evaluator->compiles, &input, false, &evaluator->support, error));
+    evaluator->activated = !evaluator->options.device;
+    if (evaluator->activated) return TSM_OK;
     tsm_write_activation(&evaluator->activation);
     evaluator->activation.timeout = activation_timeout;
     tsm_pool_submit(&evaluator->lease.runner, &evaluator->activation);
@@ -153,4 +156,12 @@ tsm_status tsm_preparation_advance(tsm_evaluation *evaluation, tsm_error *error)
         if (advance(evaluation, &obstacle, &cause) == TSM_OK) return TSM_OK;
     }
     return tsm_evaluation_fail(evaluation, obstacle, &cause, error);
+}
+
+tsm_status tsm_evaluation_prepare(tsm_evaluation *evaluation, tsm_error *error) {
+    for (;;) {
+        TSM_TRY(tsm_preparation_advance(evaluation, error));
+        if (evaluation->preparation.ready) return TSM_OK;
+        TSM_TRY(tsm_evaluator_wait(evaluation->evaluator, INFINITY, error));
+    }
 }

@@ -18,11 +18,7 @@ static tsm_status compile_all(tsm_evaluation *evaluation, const tsm_config *conf
             TSM_TRY(tsm_evaluator_wait(evaluation->evaluator, INFINITY, error));
         TSM_TRY(tsm_trial_accept_compile(evaluation, &racers[i], error));
     }
-    for (;;) {
-        TSM_TRY(tsm_preparation_advance(evaluation, error));
-        if (evaluation->preparation.ready) return TSM_OK;
-        TSM_TRY(tsm_evaluator_wait(evaluation->evaluator, INFINITY, error));
-    }
+    return tsm_evaluation_prepare(evaluation, error);
 }
 
 static tsm_status run_to_end(tsm_evaluation *evaluation, tsm_run_job *run, tsm_error *error) {

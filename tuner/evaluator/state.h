@@ -58,6 +58,7 @@ struct tsm_evaluation {
     size_t count, capacity;
     tsm_known_results known;
     double best_us;
+    bool trusts_cached_failures;
 };
 
 #endif

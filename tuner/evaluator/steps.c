@@ -23,8 +23,10 @@ tsm_status tsm_evaluation_compile(tsm_evaluation *evaluation, tsm_compile_kind k
     tsm_compile_input input;
     const tsm_status status =
         tsm_compile_input_of(&evaluation->problem, kind, config, call, &input, error);
+    const bool trust_failure = kind == TSM_COMPILE_KERNEL && evaluation->trusts_cached_failures;
     if (status == TSM_OK)
-        return tsm_compile_queue_submit(&evaluation->evaluator->compiles, &input, job, error);
+        return tsm_compile_queue_submit(&evaluation->evaluator->compiles, &input, trust_failure,
+                                        job, error);
     tsm_arena_free(&input.arena);
     return status;
 }
@@ -64,6 +66,7 @@ tsm_status tsm_trial_accept_compile(tsm_evaluation *evaluation, tsm_pending_tria
     trial->verdict = compile->verdict;
     trial->compile_ms = round(compile->seconds * 1e4) / 10;
     tsm_copy_string(trial->message, sizeof trial->message, tsm_text_string(&binary->log));
+    pending->outcome.cached = compile->cached;
     pending->outcome.unsupported = binary->unsupported;
     if (binary->compiled) {
         trial->resources = binary->resources;
@@ -120,4 +123,13 @@ tsm_status tsm_evaluator_wait(tsm_evaluator *evaluator, double deadline, tsm_err
         tsm_pools_wait(pools, TSM_COUNT(pools), deadline, evaluator->options.interrupt, error);
     tsm_compile_queue_collect(&evaluator->compiles);
     return status;
+}
+
+tsm_status tsm_evaluator_await_binary(tsm_evaluator *evaluator, const tsm_compile_job *job,
+                                      tsm_binary *binary, tsm_error *error) {
+    while (!job->ended) TSM_TRY(tsm_evaluator_wait(evaluator, INFINITY, error));
+    if (job->failure.status != TSM_OK)
+        return tsm_fail(error, job->failure.status, "%s", job->failure.message);
+    tsm_compile_job_copy_binary(job, binary);
+    return TSM_OK;
 }

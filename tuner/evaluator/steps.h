@@ -39,4 +39,8 @@ void tsm_evaluator_drop_runs(tsm_evaluator *evaluator);
 /* Serves the workers, and sleeps until one speaks or tsm_now() reaches `deadline`. */
 tsm_status tsm_evaluator_wait(tsm_evaluator *evaluator, double deadline, tsm_error *error);
 
+/* Waits for a compile to end, and replaces `binary` with a copy of its own. */
+tsm_status tsm_evaluator_await_binary(tsm_evaluator *evaluator, const tsm_compile_job *job,
+                                      tsm_binary *binary, tsm_error *error);
+
 #endif

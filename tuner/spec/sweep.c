@@ -172,6 +172,34 @@ tsm_status tsm_sweep_file_load(const char *path, tsm_sweep_file *file, tsm_error
     return TSM_OK;
 }
 
+bool tsm_is_sweep_file(const char *path) {
+    tsm_arena arena = {0};
+    tsm_error ignored;
+    const tsm_yaml *root;
+    bool is_sweep = false;
+    if (locate("", path, &arena, &path, &ignored) == TSM_OK &&
+        tsm_yaml_load(path, &arena, &root, &ignored) == TSM_OK)
+        is_sweep =
+            root->kind == TSM_YAML_LIST || tsm_reader_either(root, TSM_KEYS(LIST_KEYS, "spec"));
+    tsm_arena_free(&arena);
+    return is_sweep;
+}
+
+tsm_status tsm_sweep_file_of_spec(const char *path, tsm_strings shapes, tsm_sweep_file *file,
+                                  tsm_error *error) {
+    *file = (tsm_sweep_file){.path = path};
+    tsm_sweep_entry *entry = tsm_arena_array(&file->arena, 1, sizeof *entry);
+    tsm_shape *items = tsm_arena_array(&file->arena, shapes.count, sizeof *items);
+    if (!entry || !items) return tsm_fail_memory(error);
+    *entry = (tsm_sweep_entry){.path = path, .shapes = {items, shapes.count}, .settings.seed = -1};
+    file->entries = entry;
+    file->count = 1;
+    TSM_TRY(tsm_spec_load(path, &entry->spec, error));
+    for (size_t i = 0; i < shapes.count; i++)
+        TSM_TRY(tsm_shape_parse(entry->spec, shapes.items[i], &file->arena, &items[i], error));
+    return TSM_OK;
+}
+
 void tsm_sweep_file_free(tsm_sweep_file *file) {
     for (size_t i = 0; i < file->count; i++) tsm_spec_free(file->entries[i].spec);
     tsm_arena_free(&file->arena);

@@ -36,6 +36,14 @@ typedef struct tsm_sweep_file {
 tsm_status tsm_sweep_file_load(const char *path, tsm_sweep_file *file, tsm_error *error);
 void tsm_sweep_file_free(tsm_sweep_file *file);
 
+/* Whether the file reads as a sweep rather than as a spec. */
+bool tsm_is_sweep_file(const char *path);
+
+/* A sweep of one spec, at these shapes ("n=4096,dtype=bf16") or else at its own. Whatever the
+ * status, free the file afterwards. */
+tsm_status tsm_sweep_file_of_spec(const char *path, tsm_strings shapes, tsm_sweep_file *file,
+                                  tsm_error *error);
+
 /* Reads shapes, products and CSV files into the spec's arena. There is at least one shape. */
 tsm_status tsm_sweep_read_shapes(tsm_spec *spec, const tsm_yaml *node, tsm_shapes *shapes,
                                  tsm_error *error);

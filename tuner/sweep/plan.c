@@ -34,9 +34,8 @@ static void override(tsm_sweep_settings *settings, const tsm_sweep_settings *wit
     if (with->compile_timeout > 0) settings->compile_timeout = with->compile_timeout;
 }
 
-tsm_status tsm_sweep_load(const char *path, const tsm_sweep_settings *overrides,
-                          tsm_sweep_file *file, tsm_error *error) {
-    TSM_TRY(tsm_sweep_file_load(path, file, error));
+tsm_status tsm_sweep_override(tsm_sweep_file *file, const tsm_sweep_settings *overrides,
+                              tsm_error *error) {
     TSM_TRY(tsm_search_check_name(overrides->strategy, error));
     for (tsm_sweep_entry *entry = file->entries; entry < file->entries + file->count; entry++) {
         const tsm_status status = tsm_search_check_name(entry->settings.strategy, error);
@@ -45,6 +44,12 @@ tsm_status tsm_sweep_load(const char *path, const tsm_sweep_settings *overrides,
         override(&entry->settings, overrides);
     }
     return TSM_OK;
+}
+
+tsm_status tsm_sweep_load(const char *path, const tsm_sweep_settings *overrides,
+                          tsm_sweep_file *file, tsm_error *error) {
+    TSM_TRY(tsm_sweep_file_load(path, file, error));
+    return tsm_sweep_override(file, overrides, error);
 }
 
 /* Shapes that share compiled code come together. The largest leads: its times are the least noisy,

@@ -24,8 +24,11 @@ typedef struct tsm_sweep_plan {
  */
 tsm_status tsm_shard_parse(const char *text, tsm_shard *shard, tsm_error *error);
 
-/* Loads the file, lets what is set in `overrides` replace its settings, and checks them. Whatever
- * the status, free the file afterwards. */
+/* Lets what is set in `overrides` replace the file's settings, and checks them. */
+tsm_status tsm_sweep_override(tsm_sweep_file *file, const tsm_sweep_settings *overrides,
+                              tsm_error *error);
+
+/* Loads the file, and does that. Whatever the status, free the file afterwards. */
 tsm_status tsm_sweep_load(const char *path, const tsm_sweep_settings *overrides,
                           tsm_sweep_file *file, tsm_error *error);
 

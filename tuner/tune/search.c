@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "tuner/base/clock.h"
+#include "tuner/evaluator/cached.h"
 #include "tuner/tune/run.h"
 
 static const double tick_seconds = 0.2, gain = 0.995;
@@ -184,6 +185,15 @@ static void plan(searching *self) {
             run->start + options->seconds - fmin(race_share * options->seconds, longest_reserve);
 }
 
+/* Where the default did compile, the machine that filled the cache lacked nothing. */
+static void trust_cached_failures(const tsm_run *run) {
+    tsm_outcome outcome;
+    if (run->options->retry) return;
+    if (tsm_evaluation_peek(run->evaluation, &run->default_config, &outcome) &&
+        outcome.trial.verdict == TSM_TRIAL_OK)
+        tsm_evaluation_trust_cached_failures(run->evaluation);
+}
+
 tsm_status tsm_run_search(tsm_run *run, tsm_error *error) {
     const tsm_tune_options *options = run->options;
     tsm_lessons lessons;
@@ -199,6 +209,7 @@ tsm_status tsm_run_search(tsm_run *run, tsm_error *error) {
     const char *reason = "";
     TSM_TRY(tsm_search_create(run->space, &search_options, &self.search, error));
     plan(&self);
+    trust_cached_failures(run);
     tsm_status status = TSM_OK;
     for (size_t i = 0; status == TSM_OK && i < run->result->trials; i++)
         status = tsm_search_tell(self.search, &run->trials[i].config, run->trials[i].time, error);
