@@ -5,6 +5,7 @@
 
 #include "tuner/base/array.h"
 #include "tuner/base/clock.h"
+#include "tuner/evaluator/evaluator.h"
 #include "tuner/evaluator/preparation.h"
 #include "tuner/evaluator/steps.h"
 

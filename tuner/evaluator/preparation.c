@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "tuner/evaluator/calls.h"
+#include "tuner/evaluator/evaluator.h"
 #include "tuner/evaluator/steps.h"
 
 static const double activation_timeout = 120, shortest_setup_timeout = 120;

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "tuner/evaluator/evaluator.h"
 #include "tuner/evaluator/preparation.h"
 #include "tuner/evaluator/steps.h"
 

@@ -3,9 +3,9 @@
 #define TSM_EVALUATOR_STATE_H
 
 #include "tuner/evaluator/device_lease.h"
-#include "tuner/evaluator/evaluator.h"
 #include "tuner/evaluator/known_results.h"
 #include "tuner/evaluator/runner_messages.h"
+#include "tuner/evaluator/types.h"
 
 struct tsm_evaluator {
     tsm_evaluator_options options;
