@@ -14,6 +14,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "db/checksum.h"
+#include "db/rows.h"
 #include "tuner/base/clock.h"
 #include "tuner/base/file.h"
 
@@ -33,24 +35,51 @@ enum {
 static const char format_1[] = {
 #include "db/format_1.sql.inc"
 };
+static const char format_2[] = {
+#include "db/format_2.sql.inc"
+};
 
 tsm_db_formats tsm_db_known_formats(void) {
-    static const char *const scripts[] = {format_1};
+    static const char *const scripts[TSM_DB_FORMAT] = {format_1, format_2};
     return (tsm_db_formats){scripts, (int)TSM_COUNT(scripts)};
 }
 
 /* SQLite's own handler backs off to 100 ms, which starves a writer among many. These pauses average
- * 5 ms, and differ so that rivals fall out of step. */
+ * 5 ms, and differ so that writers fall out of step. */
 static int pause_for_lock(void *user, int attempts) {
     (void)user;
     usleep(500 + (unsigned)((uint64_t)(tsm_now() * 1e9) % 9000));
     return attempts < LOCK_WAIT_SECONDS * 200;
 }
 
+/* SQL's tsm_checksum(). A column hands a real that is whole back as an integer, so numbers are
+ * summed by their value alone. */
+static void sum_values(sqlite3_context *context, int count, sqlite3_value **values) {
+    uint64_t sum = 0;
+    for (int i = 0; i < count; i++) {
+        const int type = sqlite3_value_type(values[i]);
+        if (type == SQLITE_INTEGER || type == SQLITE_FLOAT) {
+            const double real = sqlite3_value_double(values[i]);
+            uint64_t bits;
+            memcpy(&bits, &real, sizeof bits);
+            sum = tsm_checksum_word(sum, (uint64_t)sqlite3_value_int64(values[i]));
+            sum = tsm_checksum_word(sum, bits);
+        } else {
+            const void *bytes = sqlite3_value_blob(values[i]);
+            const size_t size = bytes ? (size_t)sqlite3_value_bytes(values[i]) : 0;
+            sum = tsm_checksum(sum + (uint64_t)type, bytes, size);
+        }
+    }
+    sqlite3_result_int64(context, (int64_t)sum);
+}
+
 static tsm_status connect_uri(tsm_db *db, const char *uri, int flags, tsm_error *error) {
     sqlite3_close(db->handle);
     flags |= SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_PRIVATECACHE;
-    const int code = sqlite3_open_v2(uri, &db->handle, flags, NULL);
+    int code = sqlite3_open_v2(uri, &db->handle, flags, NULL);
+    if (code == SQLITE_OK)
+        code = sqlite3_create_function(db->handle, "tsm_checksum", -1, SQLITE_UTF8, NULL,
+                                       sum_values, NULL, NULL);
     if (code != SQLITE_OK) return tsm_sql_fail(db, code, error);
     sqlite3_extended_result_codes(db->handle, 1);
     sqlite3_busy_handler(db->handle, pause_for_lock, NULL);
@@ -141,7 +170,7 @@ static tsm_status migrate(tsm_db *db, tsm_db_formats formats, tsm_db_refusal *re
     char finish[96];
     /* Only a new file takes the page size. SQLite reads a page with each system call. */
     TSM_TRY(tsm_sql_script(db, "PRAGMA page_size = 8192; BEGIN IMMEDIATE", error));
-    TSM_TRY(read_format(db, formats, &format, refusal, error)); /* a rival may have done it */
+    TSM_TRY(read_format(db, formats, &format, refusal, error)); /* another may have done it */
     for (; format < formats.count; format++)
         TSM_TRY(tsm_sql_script(db, formats.scripts[format], error));
     sqlite3_snprintf(sizeof finish, finish,
@@ -171,13 +200,30 @@ static tsm_status switch_to_copy(tsm_db *db, tsm_error *error) {
     return status;
 }
 
+/* A lookup needs nothing that format 2 adds, unless a trial shows that a winner's configuration
+ * fails somewhere. So a published file, which has no trials, opens without the cost of a copy. */
+static tsm_status needs_migrating(tsm_db *db, tsm_db_formats formats, int64_t *is_needed,
+                                  tsm_error *error) {
+    *is_needed = db->format < formats.count;
+    if (db->format != 1 || !db->serves_only) return TSM_OK;
+    return tsm_sql_integer(db,
+                           "SELECT 1 FROM trial WHERE " TSM_SQL_IS_FAILURE " AND config IN (SELECT"
+                           " config FROM winner UNION SELECT default_config FROM winner) LIMIT 1",
+                           TSM_SQL_NO_VALUES, is_needed, error);
+}
+
 static tsm_status bring_up_to_date(tsm_db *db, tsm_db_formats formats, tsm_db_refusal *refusal,
                                    tsm_error *error) {
-    int64_t format;
-    TSM_TRY(read_format(db, formats, &format, refusal, error));
-    if (format < formats.count) {
+    int64_t is_needed;
+    /* Most pages are read once, and a small cache spares the cost of fresh memory. The format is
+     * read within the snapshot, since a writer may migrate the file at any moment. */
+    if (db->serves_only) TSM_TRY(tsm_sql_script(db, "PRAGMA cache_size = -256; BEGIN", error));
+    TSM_TRY(read_format(db, formats, &db->format, refusal, error));
+    TSM_TRY(needs_migrating(db, formats, &is_needed, error));
+    if (is_needed) {
         if (!db->is_writer) TSM_TRY(switch_to_copy(db, error));
         TSM_TRY(migrate(db, formats, refusal, error));
+        db->format = formats.count;
     }
     if (db->is_writer) return TSM_OK;
     return tsm_sql_script(db, "PRAGMA query_only = 1; PRAGMA cell_size_check = 1", error);
@@ -297,17 +343,20 @@ static void disconnect(tsm_db *db) {
     free(db);
 }
 
-static tsm_status open_source(const tsm_db_source *source, tsm_db_mode mode, tsm_db_formats formats,
+static tsm_status open_source(const tsm_db_source *source, tsm_db settings, tsm_db_formats formats,
                               tsm_db **opened, tsm_db_refusal *refusal, tsm_error *error) {
     *opened = NULL;
-    tsm_db *db = calloc(1, sizeof *db);
+    tsm_db *db = malloc(sizeof *db);
     if (!db) return tsm_fail_memory(error);
-    db->is_writer = mode == TSM_DB_WRITE;
+    *db = settings;
     db->path = strdup(source->path ? source->path : "<memory>");
-    const tsm_status status =
-        !db->path      ? tsm_fail_memory(error)
-        : source->path ? open_file(db, formats, refusal, error)
-                       : open_image(db, source->image, source->size, formats, refusal, error);
+    tsm_status status;
+    if (!db->path)
+        status = tsm_fail_memory(error);
+    else if (source->path)
+        status = open_file(db, formats, refusal, error);
+    else
+        status = open_image(db, source->image, source->size, formats, refusal, error);
     if (status == TSM_OK)
         *opened = db;
     else
@@ -318,23 +367,18 @@ static tsm_status open_source(const tsm_db_source *source, tsm_db_mode mode, tsm
 tsm_status tsm_db_open_as(const char *path, tsm_db_mode mode, tsm_db_formats formats, tsm_db **db,
                           tsm_error *error) {
     tsm_db_refusal refusal;
-    return open_source(&(tsm_db_source){.path = path}, mode, formats, db, &refusal, error);
+    const tsm_db settings = {.is_writer = mode == TSM_DB_WRITE};
+    return open_source(&(tsm_db_source){.path = path}, settings, formats, db, &refusal, error);
 }
 
 tsm_status tsm_db_open(const char *path, tsm_db_mode mode, tsm_db **db, tsm_error *error) {
     return tsm_db_open_as(path, mode, tsm_db_known_formats(), db, error);
 }
 
-tsm_status tsm_db_open_snapshot(const tsm_db_source *source, tsm_db **db, tsm_db_refusal *refusal,
-                                tsm_error *error) {
-    TSM_TRY(open_source(source, TSM_DB_READ, tsm_db_known_formats(), db, refusal, error));
-    /* Most pages are read once, and a small cache spares the cost of fresh memory. */
-    const tsm_status status = tsm_sql_script(*db, "PRAGMA cache_size = -256; BEGIN", error);
-    if (status != TSM_OK) {
-        disconnect(*db);
-        *db = NULL;
-    }
-    return status;
+tsm_status tsm_db_open_served(const tsm_db_source *source, tsm_db **db, tsm_db_refusal *refusal,
+                              tsm_error *error) {
+    const tsm_db settings = {.serves_only = true};
+    return open_source(source, settings, tsm_db_known_formats(), db, refusal, error);
 }
 
 void tsm_db_close(tsm_db *db) {

@@ -6,7 +6,7 @@
 
 #include "db/served.h"
 
-enum { TSM_DB_APPLICATION_ID = 0x54736d68, TSM_DB_STATEMENTS = 32 }; /* "Tsmh" */
+enum { TSM_DB_APPLICATION_ID = 0x54736d68, TSM_DB_STATEMENTS = 48 }; /* "Tsmh" */
 
 /* scripts[i] turns format i into format i + 1; format 0 is the empty file. */
 typedef struct tsm_db_formats {
@@ -18,7 +18,9 @@ struct tsm_db {
     sqlite3 *handle;
     char *path; /* for messages */
     bool is_writer, in_transaction;
-    int log_pages; /* in the write-ahead log, as of this connection's last commit */
+    bool serves_only; /* format 1 may then be read as it is */
+    int64_t format;   /* of what the connection reads */
+    int log_pages;    /* in the write-ahead log, as of this connection's last commit */
     struct {
         const char *sql;
         sqlite3_stmt *statement;
@@ -27,7 +29,7 @@ struct tsm_db {
 
 tsm_db_formats tsm_db_known_formats(void);
 
-/* tsm_db_open with a list of formats, so that migration can be tested before there is a second. */
+/* tsm_db_open with a list of formats, for publishing an earlier one and for tests. */
 tsm_status tsm_db_open_as(const char *path, tsm_db_mode mode, tsm_db_formats formats, tsm_db **db,
                           tsm_error *error);
 

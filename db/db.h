@@ -3,10 +3,13 @@
 #ifndef TSM_DB_DB_H
 #define TSM_DB_DB_H
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "tuner/model/problem.h"
 #include "tuner/model/trial.h"
+
+enum { TSM_DB_FORMAT = 2 };
 
 typedef struct tsm_db tsm_db;
 
@@ -21,7 +24,20 @@ typedef struct tsm_provenance {
     const char *method; /* such as "cold/1" or "warm/1"; times of two methods do not compare */
     const char *origin; /* one of the two below */
     bool verified;
+    /* The version of the verification, and then a space and the default configuration where that
+     * gave the expected outputs. Empty for what was imported, or measured by release 0.1. */
+    const char *check;
 } tsm_provenance;
+
+static inline int tsm_check_version(const char *check) {
+    return check ? (int)strtol(check, NULL, 10) : 0;
+}
+
+/* The configuration that gave the expected outputs, or NULL. */
+static inline const char *tsm_check_reference(const char *check) {
+    const char *space = check ? strchr(check, ' ') : NULL;
+    return space ? space + 1 : NULL;
+}
 
 #define TSM_MEASURED "measured"
 #define TSM_IMPORTED "imported"
@@ -46,6 +62,7 @@ typedef struct tsm_db_trial {
     const char *config; /* canonical text */
     tsm_trial trial;
     tsm_provenance provenance;
+    int64_t identity; /* the same for trials of the same code and launch; 0 is unknown */
 } tsm_db_trial;
 
 typedef struct tsm_db_code {
@@ -55,6 +72,13 @@ typedef struct tsm_db_code {
     size_t names_size;
 } tsm_db_code;
 
+/* A problem whose best configuration is no plain launch also keeps the best one that is. */
+typedef enum tsm_winner_kind {
+    TSM_WINNER_BEST,
+    TSM_WINNER_PLAIN,
+    TSM_WINNER_KINDS
+} tsm_winner_kind;
+
 typedef struct tsm_db_winner {
     const char *config;
     tsm_timing timing;
@@ -63,11 +87,23 @@ typedef struct tsm_db_winner {
     tsm_db_code code;
     const char *ties; /* configurations whose intervals overlap the winner's, one a line */
     bool raced;       /* false for the best so far of a run that was cut short */
-    bool exact_only;  /* it failed at another shape, or was not tried at any */
+    bool exact_only;  /* no other shape could be verified */
     bool stale;       /* a recheck found it wrong or slower; it is not served */
     const char *default_config; /* NULL where there is none */
     double default_time_us;     /* NaN if the default failed */
     tsm_db_code default_code;
+    tsm_winner_kind kind;
+    const char *weak_check; /* what wrong output the verification would pass; NULL or "" is none */
+    const char *region;     /* where it is preferred; NULL keeps that of the same configuration */
+
+    /* These are worked out when it is stored with a problem. */
+    const char *recipe;     /* NULL for an imported winner */
+    const char *arguments;  /* a hash of the spec's, or "" */
+    int64_t rules_checksum; /* of the rules under which it won, or 0 */
+
+    /* These are only read. */
+    int64_t updated, doubted; /* microseconds of Unix time: see db/format_1.sql */
+    bool damaged;             /* the row fails its checksum */
 } tsm_db_winner;
 
 /* NULL matches anything. `shape` is canonical text. */
@@ -106,17 +142,30 @@ tsm_status tsm_db_rename_problem(tsm_db *db, int64_t id, const tsm_key *key, tsm
 tsm_status tsm_db_put_trial(tsm_db *db, int64_t problem_id, const tsm_db_trial *trial,
                             tsm_error *error);
 
-/* Stores a problem's winner, with all that a lookup needs of `problem` (NULL for imported results).
- * Unless `supersede` is set, which says that it was just compared with the stored winner, it
- * replaces only one that is slower, stale or imported. An imported winner never replaces a measured
- * one. A time that cannot win is refused. */
+/* Notes the spec as the last one tuned, so that the kernel's winners obey its rules (db/rules.h).
+ * Results that release 0.1 stored for it move to today's hash. `key` is the problem at hand. */
+tsm_status tsm_db_put_spec(tsm_db *db, const tsm_spec *spec, const tsm_key *key, tsm_error *error);
+
+/* Stores a problem's winner, with all that a lookup needs of `problem`; without one, the winner's
+ * own recipe is kept, if it has any. Unless `supersede` is set, which says that it was just
+ * compared with the stored winner, db/selection.h decides between the two. An imported winner never
+ * replaces a measured one. A time that cannot win is refused. */
 tsm_status tsm_db_put_winner(tsm_db *db, int64_t problem_id, const tsm_problem *problem,
                              const tsm_db_winner *winner, bool supersede, tsm_error *error);
 
-/* Strings and code live in `arena`. TSM_ERROR_NOT_FOUND if the problem has no winner. */
-tsm_status tsm_db_get_winner(tsm_db *db, int64_t problem_id, tsm_arena *arena,
-                             tsm_db_winner *winner, tsm_error *error);
-tsm_status tsm_db_mark_stale(tsm_db *db, int64_t problem_id, tsm_error *error);
+/* Strings and code live in `arena`. TSM_ERROR_NOT_FOUND if the problem has no such winner. */
+tsm_status tsm_db_get_winner_of_kind(tsm_db *db, int64_t problem_id, tsm_winner_kind kind,
+                                     tsm_arena *arena, tsm_db_winner *winner, tsm_error *error);
+
+static inline tsm_status tsm_db_get_winner(tsm_db *db, int64_t problem_id, tsm_arena *arena,
+                                           tsm_db_winner *winner, tsm_error *error) {
+    return tsm_db_get_winner_of_kind(db, problem_id, TSM_WINNER_BEST, arena, winner, error);
+}
+
+tsm_status tsm_db_mark_stale(tsm_db *db, int64_t problem_id, tsm_winner_kind kind,
+                             tsm_error *error);
+tsm_status tsm_db_drop_winner(tsm_db *db, int64_t problem_id, tsm_winner_kind kind,
+                              tsm_error *error);
 
 /* In the order of kernel, shape, architecture and device, and then the newest first. */
 tsm_status tsm_db_each_problem(tsm_db *db, const tsm_db_filter *filter,
@@ -132,8 +181,9 @@ tsm_status tsm_db_merge(const char *const *sources, size_t count, const char *ta
                         tsm_error *error);
 
 /* Replaces `target`, by rename, with a database of what the runtime library reads of `source`.
- * TSM_ERROR_NOT_FOUND if that is nothing. A target that holds anything but winners is refused. */
+ * TSM_ERROR_NOT_FOUND if that has no tuned winner. A target that holds trials is refused. `format`
+ * is 1 for the library of release 0.1, or else TSM_DB_FORMAT. */
 tsm_status tsm_db_publish(const char *source, const tsm_db_filter *filter, const char *target,
-                          size_t *winner_count, tsm_error *error);
+                          int64_t format, size_t *winner_count, tsm_error *error);
 
 #endif

@@ -3,6 +3,7 @@
 #define TSM_DB_ROWS_H
 
 #include "db/connection.h"
+#include "db/selection.h"
 
 #define TSM_SQL_KEY "kernel, shape, arch, device, compute_units, hash"
 #define TSM_SQL_PROBLEM_FACTS "flops, bytes, work_type, spec_path, default_config, updated"
@@ -27,36 +28,77 @@ enum { TSM_SQL_MEASUREMENT_COUNT = 15 };
     " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (" TSM_SQL_KEY ")"                   \
     " DO UPDATE SET (" TSM_SQL_PROBLEM_FACTS ") = (?7, ?8, ?9, ?10, ?11, ?12)"
 
-#define TSM_SQL_TRIAL TSM_SQL_MEASUREMENT ", status, compile_ms, message"
+#define TSM_SQL_TRIAL TSM_SQL_MEASUREMENT ", status, compile_ms, message, checked, identity"
 #define TSM_SQL_NEW_TRIAL                                                                          \
-    TSM_SQL_NEW_MEASUREMENT ", excluded.status, excluded.compile_ms, excluded.message"
+    TSM_SQL_NEW_MEASUREMENT ", excluded.status, excluded.compile_ms, excluded.message,"            \
+                            " excluded.checked, excluded.identity"
+enum { TSM_SQL_TRIAL_COUNT = TSM_SQL_MEASUREMENT_COUNT + 5 };
 
-#define TSM_SQL_WINNER                                                                             \
+/* Trials that show a configuration not to work at their problem's shape. A later pass by another
+ * method clears one, as a later pass by the same method replaces it. */
+#define TSM_SQL_IS_FAILURE                                                                         \
+    "origin = 'measured' AND status IN ('wrong_result', 'crashed', 'timeout', 'launch_failed')"
+#define TSM_SQL_FAILED_TRIALS                                                                      \
+    "trial INDEXED BY trial_failure CROSS JOIN problem ON problem.id = problem_id"                 \
+    " WHERE " TSM_SQL_IS_FAILURE " AND NOT EXISTS (SELECT 1 FROM trial AS later"                   \
+    " WHERE (later.problem_id, later.config) = (trial.problem_id, trial.config)"                   \
+    " AND later.status = 'ok' AND later.origin = 'measured' AND later.updated > trial.updated)"
+
+/* The columns that each checksum covers. */
+#define TSM_SQL_RULES "kernel, arch, hash, spec_path, former_hash, text, updated"
+#define TSM_SQL_PROBE                                                                              \
+    "kernel, arch, hash, config, code, shape, outcome, elements, large_buffers, checked, updated"
+#define TSM_SQL_SERVED_1                                                                           \
+    "kernel, shape, arch, device, compute_units, config, code_id, names, winner.default_config,"   \
+    " default_code_id, default_names, recipe_id, time_us, shared_bytes, verified, exact_only, "    \
+    "stale"
+#define TSM_SQL_SERVED TSM_SQL_SERVED_1 ", kind, checked, arguments, region"
+#define TSM_SQL_WINNER_CHECKSUM                                                                    \
+    "(SELECT tsm_checksum(" TSM_SQL_SERVED ") FROM problem WHERE id = problem_id)"
+
+#define TSM_SQL_PUT_RULES                                                                          \
+    "INSERT INTO rules (" TSM_SQL_RULES ", checksum)"                                              \
+    " VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, tsm_checksum(?1, ?2, ?3, ?4, ?5, ?6, ?7))"               \
+    " ON CONFLICT (kernel, arch, hash, spec_path) DO UPDATE"                                       \
+    " SET (former_hash, text, updated, checksum) = (?5, ?6, ?7, excluded.checksum)"
+#define TSM_SQL_PUT_PROBE                                                                          \
+    "INSERT INTO probe (" TSM_SQL_PROBE ", message, checksum)"                                     \
+    " VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12,"                                  \
+    " tsm_checksum(?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11))"                                 \
+    " ON CONFLICT (kernel, arch, hash, config, code, shape) DO UPDATE"                             \
+    " SET (outcome, elements, large_buffers, checked, updated, message, checksum)"                 \
+    " = (?7, ?8, ?9, ?10, ?11, ?12, excluded.checksum)"
+
+/* Format 1 has the first of a winner's columns. */
+#define TSM_SQL_WINNER_1                                                                           \
     TSM_SQL_MEASUREMENT ", raced, exact_only, stale, default_config, default_time_us, ties,"       \
-                        " names, default_names, recipe_id, code_id, default_code_id, updated"
-#define TSM_SQL_PUT_WINNER                                                                         \
-    "INSERT INTO winner (problem_id, " TSM_SQL_WINNER                                              \
-    ", doubted) VALUES (?, " TSM_SQL_MEASUREMENT_PLACES                                            \
-    ", ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (problem_id)"                            \
-    " DO UPDATE SET (" TSM_SQL_WINNER ", doubted) = (" TSM_SQL_NEW_MEASUREMENT                     \
-    ", ?17, ?18, ?19, ?20, ?21, ?22, ?23, ?24, ?25, ?26, ?27, ?28, ?29)"
+                        " names, default_names, recipe_id, code_id, default_code_id, updated,"     \
+                        " doubted"
+#define TSM_SQL_WINNER                                                                             \
+    TSM_SQL_WINNER_1 ", kind, checked, arguments, rules_checksum, weak_check, region"
 
 /* Places among the columns of TSM_SQL_WINNER. */
 enum {
-    TSM_WINNER_RACED = TSM_SQL_MEASUREMENT_COUNT,
-    TSM_WINNER_EXACT_ONLY,
-    TSM_WINNER_STALE,
-    TSM_WINNER_DEFAULT_CONFIG,
-    TSM_WINNER_DEFAULT_TIME,
-    TSM_WINNER_TIES,
-    TSM_WINNER_NAMES,
-    TSM_WINNER_DEFAULT_NAMES,
-    TSM_WINNER_RECIPE,
-    TSM_WINNER_CODE,
-    TSM_WINNER_DEFAULT_CODE,
-    TSM_WINNER_UPDATED,
-    TSM_WINNER_DOUBTED,
-    TSM_WINNER_COUNT
+    TSM_COLUMN_RACED = TSM_SQL_MEASUREMENT_COUNT,
+    TSM_COLUMN_EXACT_ONLY,
+    TSM_COLUMN_STALE,
+    TSM_COLUMN_DEFAULT_CONFIG,
+    TSM_COLUMN_DEFAULT_TIME,
+    TSM_COLUMN_TIES,
+    TSM_COLUMN_NAMES,
+    TSM_COLUMN_DEFAULT_NAMES,
+    TSM_COLUMN_RECIPE,
+    TSM_COLUMN_CODE,
+    TSM_COLUMN_DEFAULT_CODE,
+    TSM_COLUMN_UPDATED,
+    TSM_COLUMN_DOUBTED,
+    TSM_COLUMN_KIND,
+    TSM_COLUMN_CHECK,
+    TSM_COLUMN_ARGUMENTS,
+    TSM_COLUMN_RULES,
+    TSM_COLUMN_WEAK_CHECK,
+    TSM_COLUMN_REGION,
+    TSM_COLUMN_COUNT
 };
 
 /* Conditions on the row `problem`. The filter's values are TSM_SQL_FILTER_VALUES. */
@@ -100,5 +142,12 @@ bool tsm_db_copy_optional(sqlite3_stmt *row, int column, tsm_arena *arena, const
 /* Finds or adds a row of `content`. `id` is its id, or NULL where there are no bytes. */
 tsm_status tsm_db_put_content(tsm_db *db, const void *bytes, size_t size, tsm_sql_value *id,
                               tsm_error *error);
+
+/* Writes the row as it is given, in the database's own format, over any that is there. */
+tsm_status tsm_db_write_winner(tsm_db *db, int64_t problem_id, const tsm_db_winner *winner,
+                               tsm_error *error);
+
+/* It borrows the winner's strings. */
+tsm_contender tsm_db_contender_of(const tsm_db_winner *winner);
 
 #endif

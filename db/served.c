@@ -4,9 +4,15 @@
 #include "db/rows.h"
 
 typedef struct served_walk {
+    const tsm_db *db;
     tsm_db_served_visitor *visit;
     void *user;
 } served_walk;
+
+/* The columns of TSM_SQL_SERVED, and then the others that are selected. */
+enum { KERNEL, SHAPE, ARCH, DEVICE, COMPUTE_UNITS, WINNER, FALLBACK = WINNER + 3 };
+enum { RECIPE = FALLBACK + 3, TIME, SHARED_BYTES, VERIFIED, EXACT_ONLY, STALE, KIND, CHECK };
+enum { ARGUMENTS = CHECK + 1, REGION, IS_WHOLE, HASH, UPDATED, SPEC_PATH };
 
 static tsm_db_build read_build(sqlite3_stmt *row, int first) {
     tsm_db_build build = {tsm_sql_text(row, first), sqlite3_column_int64(row, first + 1),
@@ -17,36 +23,46 @@ static tsm_db_build read_build(sqlite3_stmt *row, int first) {
 
 static tsm_status read_served(void *user, sqlite3_stmt *row, tsm_error *error) {
     const served_walk *walk = user;
+    if (!sqlite3_column_int(row, IS_WHOLE))
+        return tsm_db_fail_damaged(walk->db, "a winner is altered", error);
     const tsm_db_served served = {
-        .key = {tsm_sql_text(row, 0), tsm_sql_text(row, 1), tsm_sql_text(row, 2),
-                tsm_sql_text(row, 3), tsm_sql_text(row, 4), sqlite3_column_int64(row, 5)},
-        .updated = sqlite3_column_int64(row, 6),
-        .recipe_id = sqlite3_column_int64(row, 7),
-        .winner = read_build(row, 8),
-        .fallback = read_build(row, 11),
-        .time_us = sqlite3_column_double(row, 14),
-        .verified = sqlite3_column_int(row, 15),
-        .exact_only = sqlite3_column_int(row, 16),
-        .stale = sqlite3_column_int(row, 17),
-        .shared_bytes = sqlite3_column_int64(row, 18),
+        .key = {tsm_sql_text(row, KERNEL), tsm_sql_text(row, HASH), tsm_sql_text(row, SHAPE),
+                tsm_sql_text(row, ARCH), tsm_sql_text(row, DEVICE),
+                sqlite3_column_int64(row, COMPUTE_UNITS)},
+        .updated = sqlite3_column_int64(row, UPDATED),
+        .recipe_id = sqlite3_column_int64(row, RECIPE),
+        .winner = read_build(row, WINNER),
+        .fallback = read_build(row, FALLBACK),
+        .time_us = sqlite3_column_double(row, TIME),
+        .shared_bytes = sqlite3_column_int64(row, SHARED_BYTES),
+        .verified = sqlite3_column_int(row, VERIFIED),
+        .exact_only = sqlite3_column_int(row, EXACT_ONLY),
+        .stale = sqlite3_column_int(row, STALE),
+        .kind = sqlite3_column_int(row, KIND) ? TSM_WINNER_PLAIN : TSM_WINNER_BEST,
+        .check = tsm_sql_text(row, CHECK),
+        .arguments = tsm_sql_text(row, ARGUMENTS),
+        .region = tsm_sql_text(row, REGION),
+        .spec_path = tsm_sql_text(row, SPEC_PATH),
     };
     return walk->visit(walk->user, &served, error);
 }
 
 /* Only a kernel with several sources is put to the costly test for being superseded. */
+#define SERVED_ROWS                                                                                \
+    ", hash, problem.updated, spec_path"                                                           \
+    " FROM winner NOT INDEXED CROSS JOIN problem ON problem.id = problem_id"                       \
+    " WHERE recipe_id IS NOT NULL AND NOT (kernel IN"                                              \
+    " (SELECT kernel FROM problem GROUP BY kernel HAVING min(hash) != max(hash))"                  \
+    " AND " TSM_SQL_SUPERSEDED ")"
+
 tsm_status tsm_db_each_served(tsm_db *db, tsm_db_served_visitor *visit, void *user,
                               tsm_error *error) {
-    served_walk walk = {visit, user};
-    return tsm_sql_each(
-        db,
-        "SELECT kernel, hash, shape, arch, device, compute_units, problem.updated, recipe_id,"
-        " config, code_id, names, winner.default_config, default_code_id, default_names, time_us,"
-        " verified, exact_only, stale, shared_bytes"
-        " FROM winner NOT INDEXED CROSS JOIN problem ON problem.id = problem_id"
-        " WHERE recipe_id IS NOT NULL AND NOT (kernel IN"
-        " (SELECT kernel FROM problem GROUP BY kernel HAVING min(hash) != max(hash))"
-        " AND " TSM_SQL_SUPERSEDED ")",
-        TSM_SQL_NO_VALUES, read_served, &walk, error);
+    static const char select_1[] = "SELECT " TSM_SQL_SERVED_1 ", 0, '', '', '', 1" SERVED_ROWS;
+    static const char select[] =
+        "SELECT " TSM_SQL_SERVED ", checksum = tsm_checksum(" TSM_SQL_SERVED ")" SERVED_ROWS;
+    served_walk walk = {db, visit, user};
+    return tsm_sql_each(db, db->format == 1 ? select_1 : select, TSM_SQL_NO_VALUES, read_served,
+                        &walk, error);
 }
 
 typedef struct content_walk {

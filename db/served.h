@@ -33,6 +33,8 @@ typedef struct tsm_db_served {
     double time_us;
     int64_t shared_bytes; /* static plus dynamic, or 0 */
     bool verified, exact_only, stale;
+    tsm_winner_kind kind;
+    const char *check, *arguments, *region, *spec_path;
 } tsm_db_served;
 
 typedef struct tsm_db_content {
@@ -46,12 +48,13 @@ typedef tsm_status tsm_db_served_visitor(void *user, const tsm_db_served *row, t
 typedef tsm_status tsm_db_content_visitor(void *user, const tsm_db_content *content,
                                           tsm_error *error);
 
-/* Opens for reading. Every query sees the database as the first one did. */
-tsm_status tsm_db_open_snapshot(const tsm_db_source *source, tsm_db **db, tsm_db_refusal *refusal,
-                                tsm_error *error);
+/* Opens for this header and db/scope.h alone. Every query sees the database as the first one did.
+ */
+tsm_status tsm_db_open_served(const tsm_db_source *source, tsm_db **db, tsm_db_refusal *refusal,
+                              tsm_error *error);
 
 /* The winners that are neither imported nor superseded, stale ones included. The visitor may read
- * content. */
+ * content, rules and probes. A row that fails its checksum is an error. */
 tsm_status tsm_db_each_served(tsm_db *db, tsm_db_served_visitor *visit, void *user,
                               tsm_error *error);
 

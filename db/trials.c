@@ -8,10 +8,10 @@ enum { PAGE_ROWS = 128 };
 /* The instants never step back, whatever the clock does, so they keep the order of storing. */
 static const char put_trial[] =
     "INSERT INTO trial (" TSM_SQL_TRIAL ", problem_id, updated, created)"
-    " VALUES (" TSM_SQL_MEASUREMENT_PLACES ", ?, ?, ?, ?19, ?20,"
-    " max(?20, ifnull((SELECT max(created) + 1 FROM trial WHERE problem_id = ?19), 0)))"
+    " VALUES (" TSM_SQL_MEASUREMENT_PLACES ", ?, ?, ?, ?, ?, ?21, ?22,"
+    " max(?22, ifnull((SELECT max(created) + 1 FROM trial WHERE problem_id = ?21), 0)))"
     " ON CONFLICT (problem_id, config, method) DO UPDATE"
-    " SET (" TSM_SQL_TRIAL ", updated) = (" TSM_SQL_NEW_TRIAL ", max(?20, updated + 1))"
+    " SET (" TSM_SQL_TRIAL ", updated) = (" TSM_SQL_NEW_TRIAL ", max(?22, updated + 1))"
     " WHERE excluded.origin = 'measured' OR origin != 'measured'";
 
 tsm_status tsm_db_put_trial(tsm_db *db, int64_t problem_id, const tsm_db_trial *trial,
@@ -21,6 +21,8 @@ tsm_status tsm_db_put_trial(tsm_db *db, int64_t problem_id, const tsm_db_trial *
         [TSM_SQL_MEASUREMENT_COUNT] = TSM_SQL_TEXT(tsm_verdict_name(outcome->verdict)),
         TSM_SQL_REAL(outcome->compile_ms),
         TSM_SQL_TEXT(outcome->message),
+        tsm_sql_text_or_empty(trial->provenance.check),
+        TSM_SQL_INTEGER(trial->identity),
         TSM_SQL_INTEGER(problem_id),
         TSM_SQL_INTEGER(tsm_db_now()),
     };
@@ -42,7 +44,7 @@ typedef struct trial_page {
 } trial_page;
 
 static tsm_status read_trial(void *user, sqlite3_stmt *row, tsm_error *error) {
-    enum { STATUS = TSM_SQL_MEASUREMENT_COUNT, COMPILE_MS, MESSAGE, CREATED };
+    enum { STATUS = TSM_SQL_MEASUREMENT_COUNT, COMPILE_MS, MESSAGE, CHECK, IDENTITY, CREATED };
     trial_page *page = user;
     tsm_db_trial *stored = &page->rows[page->count++];
     tsm_trial *trial = &stored->trial;
@@ -53,8 +55,10 @@ static tsm_status read_trial(void *user, sqlite3_stmt *row, tsm_error *error) {
         return tsm_db_fail_damaged(page->db, "a trial has an unknown status", error);
     trial->compile_ms = tsm_sql_real(row, COMPILE_MS);
     tsm_copy_string(trial->message, sizeof trial->message, tsm_sql_text(row, MESSAGE));
+    stored->identity = sqlite3_column_int64(row, IDENTITY);
+    stored->provenance.check = tsm_arena_copy(&page->arena, tsm_sql_text(row, CHECK));
     page->last_created = sqlite3_column_int64(row, CREATED);
-    return TSM_OK;
+    return stored->provenance.check ? TSM_OK : tsm_fail_memory(error);
 }
 
 /* Replaces the page with the one after it. */

@@ -10,7 +10,7 @@ typedef struct tsm_build {
     const char *config;
     tsm_value *values; /* in the order of the recipe's parameters */
     tsm_image *image;  /* or NULL */
-    uint16_t member;   /* of the last roster to enrol it, while the index is arranged */
+    uint16_t member;   /* of the last build set to take it, while the index is arranged */
 } tsm_build;
 
 #endif

@@ -29,11 +29,18 @@ static void explain_arch(const tsm_group *groups, size_t count, const char *arch
 static void explain_shape(const tsm_group *newest, tsm_reach reach, tsm_error *why) {
     const tsm_recipe *recipe = &newest->plan->recipe;
     const char *kernel = newest->key.kernel, *joint = " ";
-    if (reach == TSM_REACHED_FAMILY) {
-        tsm_error_set(why, TSM_ERROR_NOT_FOUND,
-                      "no winner of %s serves this shape: each breaks a constraint or a limit "
-                      "here, is stale, or serves its own shape only",
-                      kernel);
+    static const char *const causes[TSM_REACHED_CHOICE] = {
+        [TSM_REACHED_FAMILY] =
+            "each breaks a constraint or a limit here, is stale or withdrawn, or "
+            "serves its own shape only",
+        [TSM_REACHED_FAILURE] = "it lies past the last good shape on the way to one where the code "
+                                "failed",
+        [TSM_REACHED_LARGE_BUFFER] =
+            "a buffer reaches 2^31 elements, and none so large was verified",
+        [TSM_REACHED_EXTRAPOLATION] = "it is outside the verified range, and the store is strict"};
+    if (causes[reach]) {
+        tsm_error_set(why, TSM_ERROR_NOT_FOUND, "no winner of %s serves this shape: %s", kernel,
+                      causes[reach]);
         return;
     }
     if (reach == TSM_REACHED_NAMES)
@@ -56,9 +63,10 @@ static void explain(const tsm_index *index, const tsm_question *question, tsm_er
     tsm_choice choice;
     const tsm_reach reach = tsm_search_index(index, question, &choice);
     if (reach == TSM_REACHED_CHOICE)
-        tsm_error_set(why, TSM_OK, "%s match: %s, tuned at %s on %s",
+        tsm_error_set(why, TSM_OK, "%s match: %s, tuned at %s on %s%s",
                       choice.match == TSM_MATCH_EXACT ? "exact" : "nearest", choice.config,
-                      choice.tuned_shape, choice.tuned_device);
+                      choice.tuned_shape, choice.tuned_device,
+                      choice.notes & TSM_NOTE_EXTRAPOLATED ? ", extrapolated" : "");
     else if (!count)
         explain_kernel(index, kernel, why);
     else if (!tsm_index_groups(index, kernel, arch, &here))

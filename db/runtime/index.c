@@ -82,20 +82,21 @@ static int compare_groups(const void *left, const void *right) {
     return order ? order : strcmp(a->key.device, b->key.device);
 }
 
-static bool make_roster(tsm_group *group, size_t offer, tsm_roster_draft *draft, tsm_arena *arena) {
+static bool make_build_set(tsm_group *group, size_t offer, tsm_build_set_draft *draft,
+                           tsm_arena *arena) {
     for (tsm_entry *entry = group->entries; entry < group->entries + group->count; entry++)
-        if (tsm_entry_lends(entry, offer))
-            entry->members[offer] = tsm_roster_enrol(draft, entry->builds[offer]);
-    return tsm_roster_finish(draft, arena, &group->rosters[offer]);
+        if (tsm_entry_serves_others(entry, offer))
+            entry->members[offer] = tsm_build_set_add(draft, entry->builds[offer]);
+    return tsm_build_set_finish(draft, arena, &group->build_sets[offer]);
 }
 
 bool tsm_index_arrange(tsm_index *index) {
-    tsm_roster_draft draft = {0};
+    tsm_build_set_draft draft = {0};
     for (size_t i = 0; i < index->group_count; i++) {
         tsm_group *group = &index->groups[i];
         const tsm_recipe *layout = &group->plan->recipe;
         for (size_t offer = 0; offer < TSM_OFFERS; offer++)
-            if (!make_roster(group, offer, &draft, &index->arena)) return false;
+            if (!make_build_set(group, offer, &draft, &index->arena)) return false;
         if (layout->dimension_count)
             make_tree((1u << layout->dimension_count) - 1, layout->fixed_dimensions, group->entries,
                       group->count, &(tsm_random){0});

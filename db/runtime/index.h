@@ -2,14 +2,16 @@
 #ifndef TSM_RUNTIME_INDEX_H
 #define TSM_RUNTIME_INDEX_H
 
+#include "db/runtime/build_set.h"
 #include "db/runtime/memo.h"
-#include "db/runtime/roster.h"
+#include "db/scope.h"
 #include "db/served.h"
 #include "tuner/base/map.h"
 
-/* A recipe, and each vendor's default without code. */
+/* A recipe, the rules that its winners obey, and each vendor's default without code. */
 typedef struct tsm_plan {
     tsm_recipe recipe;
+    const tsm_rules *rules; /* or NULL */
     tsm_build *defaults[TSM_VENDOR_COUNT];
     uint8_t by_name[TSM_MAX_DIMENSIONS]; /* its dimensions, in the order of canonical text */
 } tsm_plan;
@@ -25,19 +27,23 @@ enum { TSM_WINNER, TSM_FALLBACK, TSM_OFFERS };
 /* One tuned shape. */
 typedef struct tsm_entry {
     const tsm_coordinate *point;   /* in the order of the recipe's dimensions */
-    tsm_build *builds[TSM_OFFERS]; /* NULL for a stale winner, or a default with no code */
+    tsm_build *builds[TSM_OFFERS]; /* NULL where it is stale, withdrawn or has no code */
+    const tsm_shape_range *ranges[TSM_OFFERS]; /* NULL where nothing limits it */
+    const tsm_rules *rules;                    /* or NULL */
     const char *shape;
     double time_us;
     int64_t updated;
     uint32_t threads[TSM_OFFERS]; /* as tuned */
     uint32_t static_shared_bytes; /* the winner's */
-    uint16_t members[TSM_OFFERS]; /* of the group's rosters */
+    uint16_t members[TSM_OFFERS]; /* of the group's build sets */
     uint8_t axis;                 /* that divides its subtree */
     bool exact_only, verified;
+    bool has_range; /* otherwise only failures limit it */
+    bool is_second; /* the plain winner of a problem that has a better one */
 } tsm_entry;
 
 /* Whether the offer may serve other shapes. */
-static inline bool tsm_entry_lends(const tsm_entry *entry, size_t offer) {
+static inline bool tsm_entry_serves_others(const tsm_entry *entry, size_t offer) {
     return entry->builds[offer] && (offer == TSM_FALLBACK || !entry->exact_only);
 }
 
@@ -49,7 +55,7 @@ typedef struct tsm_group {
     int64_t updated;      /* its latest entry's */
     tsm_entry *entries;
     size_t count, capacity;
-    tsm_roster rosters[TSM_OFFERS];
+    tsm_build_set build_sets[TSM_OFFERS];
 } tsm_group;
 
 typedef struct tsm_index {
@@ -59,6 +65,7 @@ typedef struct tsm_index {
     tsm_image **images;
     size_t image_count, image_capacity;
     tsm_map image_places; /* by the checksums of the names and the code */
+    unsigned flags;       /* the store's */
     uint64_t fingerprint; /* of all that was read */
     tsm_arena arena;
     struct tsm_index *older; /* the one that this replaced, until the store is trimmed */
@@ -70,7 +77,7 @@ tsm_status tsm_index_load(tsm_db *db, const tsm_index *previous, tsm_index **ind
                           tsm_error *error);
 void tsm_index_free(tsm_index *index);
 
-/* Orders the groups and makes their trees and rosters. False when memory runs out. */
+/* Orders the groups and makes their trees and build sets. False when memory runs out. */
 bool tsm_index_arrange(tsm_index *index);
 
 /* The groups of a kernel on an architecture; on any, if `arch` is NULL. Returns how many. */

@@ -11,8 +11,10 @@
 typedef struct known_item {
     const char *key;
     size_t key_size;
-    void *item;   /* NULL until it has been made */
-    size_t place; /* a group's, in the index; groups move as they are added */
+    int64_t number; /* stands for it in other keys, as its address would spoil the fingerprint */
+    void *item;     /* NULL until it has been made */
+    uint64_t code;  /* the checksum of an image's or a build's code */
+    size_t place;   /* a group's, in the index; groups move as they are added */
 } known_item;
 
 typedef struct loader {
@@ -24,10 +26,10 @@ typedef struct loader {
     tsm_text key;
     tsm_map places; /* from a key's checksum to its known_item's address */
     size_t entry_count;
-    int64_t recipe_id;          /* the last row's, */
-    void *plan;                 /* and its plan */
+    tsm_probes probes;          /* room for reading them */
     const tsm_db_build *wanted; /* whose code is being read */
-    void *made;                 /* from the content just read */
+    void *made;                 /* from the content just read, */
+    uint64_t checksum;          /* which has this checksum */
 } loader;
 
 static tsm_status fail_damaged(const loader *load, const char *why, tsm_error *error) {
@@ -57,7 +59,8 @@ static known_item *recall(loader *load) {
     }
     known_item *known = tsm_arena_array(&load->scratch, 1, sizeof *known);
     if (!known) return NULL;
-    *known = (known_item){tsm_arena_text(&load->scratch, key->data, key->length), key->length};
+    *known = (known_item){tsm_arena_text(&load->scratch, key->data, key->length), key->length,
+                          (int64_t)load->places.count};
     return known->key && tsm_map_put(&load->places, hash, (size_t)known) ? known : NULL;
 }
 
@@ -107,9 +110,44 @@ static tsm_status make_plan(void *user, const tsm_db_content *content, tsm_error
             place += strcmp(recipe->dimensions[j], recipe->dimensions[i]) < 0;
         plan->by_name[place] = (uint8_t)i;
     }
+    return TSM_OK;
+}
+
+static tsm_winner_terms terms_of(const tsm_db_served *row) {
+    return (tsm_winner_terms){row->key.hash, row->arguments, row->check, row->fallback.config};
+}
+
+static tsm_status add_rules(loader *load, const tsm_db_served *row, tsm_plan *plan,
+                            tsm_error *error) {
+    tsm_index *index = load->index;
+    const tsm_recipe *recipe = &plan->recipe;
+    const tsm_winner_terms terms = terms_of(row);
+    TSM_TRY(tsm_db_read_rules(load->db, &row->key, row->spec_path, recipe, &index->arena,
+                              &plan->rules, error));
+    if (plan->rules)
+        index->fingerprint = tsm_checksum_word(index->fingerprint, plan->rules->checksum);
+    if (tsm_rules_reject_source(plan->rules, &terms)) return TSM_OK;
+    const char *const *defaults = plan->rules ? plan->rules->defaults : recipe->defaults;
     for (size_t i = 0; i < TSM_VENDOR_COUNT; i++)
-        if (recipe->defaults[i])
-            TSM_TRY(make_build(load, recipe, recipe->defaults[i], NULL, &plan->defaults[i], error));
+        if (defaults[i])
+            TSM_TRY(make_build(load, recipe, defaults[i], NULL, &plan->defaults[i], error));
+    return TSM_OK;
+}
+
+static tsm_status find_plan(loader *load, const tsm_db_served *row, const known_item **plan,
+                            tsm_error *error) {
+    const char *const texts[] = {row->key.kernel, row->key.hash, row->key.arch, row->spec_path,
+                                 row->arguments};
+    key_start(load, 'r', row->recipe_id, 0);
+    for (size_t i = 0; i < TSM_COUNT(texts); i++) key_add(load, texts[i]);
+    known_item *known = recall(load);
+    if (!known) return tsm_fail_memory(error);
+    if (!known->item) {
+        TSM_TRY(tsm_db_read_content(load->db, row->recipe_id, make_plan, load, error));
+        known->item = load->made;
+        TSM_TRY(add_rules(load, row, known->item, error));
+    }
+    *plan = known;
     return TSM_OK;
 }
 
@@ -129,37 +167,41 @@ static tsm_status make_image(void *user, const tsm_db_content *content, tsm_erro
     load->made = tsm_image_acquire(&code, seen ? previous->images[place] : NULL);
     if (!load->made) return tsm_fail_memory(error);
     index->images[index->image_count++] = load->made;
+    load->checksum = content->checksum;
     return TSM_OK;
 }
 
-/* Reads content under the key just built, unless that has been done. */
-static tsm_status find_content(loader *load, int64_t id, tsm_db_content_visitor *make, void **item,
-                               tsm_error *error) {
+static tsm_status find_image(loader *load, const tsm_db_build *wanted, const known_item **image,
+                             tsm_error *error) {
+    key_start(load, 'i', wanted->code_id, 0);
+    tsm_text_add_bytes(&load->key, wanted->names, wanted->names_size);
     known_item *known = recall(load);
     if (!known) return tsm_fail_memory(error);
-    if (!known->item) {
-        TSM_TRY(tsm_db_read_content(load->db, id, make, load, error));
-        known->item = load->made;
-    }
-    *item = known->item;
+    *image = known;
+    if (known->item || !wanted->code_id) return TSM_OK;
+    load->wanted = wanted;
+    TSM_TRY(tsm_db_read_content(load->db, wanted->code_id, make_image, load, error));
+    known->item = load->made;
+    known->code = load->checksum;
     return TSM_OK;
 }
 
-static tsm_status find_build(loader *load, const tsm_db_served *row, const tsm_plan *plan,
-                             const tsm_db_build *wanted, tsm_build **build, tsm_error *error) {
-    key_start(load, 'b', row->recipe_id, wanted->code_id);
+static tsm_status find_build(loader *load, const known_item *plan, const tsm_db_build *wanted,
+                             const known_item **found, tsm_error *error) {
+    key_start(load, 'b', plan->number, wanted->code_id);
     key_add(load, wanted->config);
     tsm_text_add_bytes(&load->key, wanted->names, wanted->names_size);
     known_item *known = recall(load);
     if (!known) return tsm_fail_memory(error);
-    if ((*build = known->item)) return TSM_OK;
-    void *image = NULL;
-    load->wanted = wanted;
-    key_start(load, 'i', wanted->code_id, 0);
-    tsm_text_add_bytes(&load->key, wanted->names, wanted->names_size);
-    if (wanted->code_id) TSM_TRY(find_content(load, wanted->code_id, make_image, &image, error));
-    TSM_TRY(make_build(load, &plan->recipe, wanted->config, image, build, error));
-    known->item = *build;
+    *found = known;
+    if (known->item) return TSM_OK;
+    const known_item *image;
+    tsm_build *build;
+    const tsm_recipe *recipe = &((const tsm_plan *)plan->item)->recipe;
+    TSM_TRY(find_image(load, wanted, &image, error));
+    TSM_TRY(make_build(load, recipe, wanted->config, image->item, &build, error));
+    known->item = build;
+    known->code = image->code;
     return TSM_OK;
 }
 
@@ -229,46 +271,120 @@ static tsm_status place_entry(loader *load, const char *shape, const tsm_plan *p
     return TSM_OK;
 }
 
-static uint32_t threads_of(const tsm_build *build, int64_t *slots) {
+static uint32_t threads_of(const tsm_build *build, const int64_t *slots) {
     uint32_t threads = 1;
-    tsm_fit_parameters(build, slots);
     for (size_t i = 0; i < 3; i++)
         threads *= (uint32_t)tsm_fit_value(build->recipe->block[i], slots, 1);
     return threads;
 }
 
 /* Notes what the code was compiled for, which must hold at any other shape too. */
-static void note_compiled_limits(const tsm_db_served *row, const tsm_plan *plan, tsm_entry *entry) {
-    const tsm_recipe *recipe = &plan->recipe;
-    int64_t slots[TSM_SLOT_COUNT];
-    tsm_fit_device(recipe, tsm_word_code(row->key.arch), row->key.compute_units, slots);
-    for (size_t i = 0; i < recipe->dimension_count; i++)
-        slots[TSM_SLOT_DIMENSIONS + i] = entry->point[i].value;
-    for (size_t offer = TSM_OFFERS; offer--;) /* so that the slots are left as the winner's */
-        if (entry->builds[offer]) entry->threads[offer] = threads_of(entry->builds[offer], slots);
-    if (!entry->builds[TSM_WINNER]) return;
-    const uint32_t dynamic = (uint32_t)tsm_fit_value(recipe->shared_bytes, slots, 0);
+static void note_compiled_limits(const tsm_db_served *row, size_t offer, const int64_t *slots,
+                                 tsm_entry *entry) {
+    const tsm_build *build = entry->builds[offer];
+    entry->threads[offer] = threads_of(build, slots);
+    if (offer != TSM_WINNER) return;
+    const uint32_t dynamic = (uint32_t)tsm_fit_value(build->recipe->shared_bytes, slots, 0);
     if (row->shared_bytes > dynamic)
         entry->static_shared_bytes = (uint32_t)row->shared_bytes - dynamic;
 }
 
+static tsm_status find_probes(loader *load, const known_item *build,
+                              const tsm_probe_subject *subject, const tsm_rules *untried,
+                              const tsm_probes **probes, tsm_error *error) {
+    key_start(load, 'p', build->number, untried != NULL);
+    key_add(load, subject->check);
+    for (size_t i = 0; i < subject->dimension_count; i++)
+        if (subject->fixed_dimensions >> i & 1)
+            tsm_text_add_bytes(&load->key, &subject->point.values[i], sizeof(int64_t));
+    known_item *known = recall(load);
+    if (!known) return tsm_fail_memory(error);
+    if ((*probes = known->item)) return TSM_OK;
+    TSM_TRY(tsm_db_read_probes(load->db, subject, &load->probes, error));
+    TSM_TRY(tsm_probes_add_untried(&load->probes, subject, untried, error));
+    const size_t count = load->probes.count;
+    tsm_probes *copy = tsm_arena_array(&load->scratch, 1, sizeof *copy);
+    tsm_probe *items = tsm_arena_array(&load->scratch, count, sizeof *items);
+    if (!copy || !items) return tsm_fail_memory(error);
+    for (size_t i = 0; i < count; i++) items[i] = load->probes.items[i];
+    *copy = (tsm_probes){items, count};
+    *probes = known->item = copy;
+    return TSM_OK;
+}
+
+static tsm_status add_range(loader *load, const tsm_db_served *row, const known_item *known,
+                            size_t offer, tsm_entry *entry, tsm_error *error) {
+    tsm_index *index = load->index;
+    const tsm_build *build = known->item;
+    const tsm_recipe *recipe = build->recipe;
+    const size_t count = recipe->dimension_count;
+    tsm_probe_subject subject = {
+        row->key, build->config,           row->check, known->code, recipe->dimensions,
+        count,    recipe->fixed_dimensions};
+    for (size_t i = 0; i < count; i++) subject.point.values[i] = entry->point[i].value;
+    const bool owes_check_shapes = entry->has_range && offer == TSM_WINNER;
+    const tsm_probes *probes;
+    TSM_TRY(find_probes(load, known, &subject, owes_check_shapes ? entry->rules : NULL, &probes,
+                        error));
+    if (!entry->has_range && !probes->count) return TSM_OK;
+    tsm_shape_range *range = tsm_arena_array(&index->arena, 1, sizeof *range);
+    tsm_dimension_range *dimensions = tsm_arena_array(&index->arena, count, sizeof *dimensions);
+    if (!range || !dimensions) return tsm_fail_memory(error);
+    *range = (tsm_shape_range){dimensions, count};
+    tsm_range_derive(range, probes, &subject.point);
+    entry->ranges[offer] = range;
+    if (range->fails_at_own_shape) entry->builds[offer] = NULL;
+    if (owes_check_shapes && !range->has_other_shapes) entry->exact_only = true;
+    const int64_t rest[] = {range->verified_sizes.elements, (int64_t)range->verified_sizes.large,
+                            range->allowed_elements};
+    index->fingerprint = tsm_checksum(index->fingerprint, dimensions, count * sizeof *dimensions);
+    index->fingerprint = tsm_checksum(index->fingerprint, rest, sizeof rest);
+    return TSM_OK;
+}
+
+/* `slots` holds the entry's device and shape. */
+static tsm_status add_offer(loader *load, const tsm_db_served *row, const known_item *plan,
+                            size_t offer, int64_t *slots, tsm_entry *entry, tsm_error *error) {
+    const tsm_winner_terms terms = terms_of(row);
+    const known_item *known;
+    TSM_TRY(
+        find_build(load, plan, offer == TSM_WINNER ? &row->winner : &row->fallback, &known, error));
+    tsm_build *build = known->item;
+    tsm_fit_parameters(build, slots);
+    if (tsm_rules_withdraw(entry->rules, build->recipe, &terms, slots)) return TSM_OK;
+    entry->builds[offer] = build;
+    note_compiled_limits(row, offer, slots, entry);
+    return add_range(load, row, known, offer, entry, error);
+}
+
+static tsm_status add_offers(loader *load, const tsm_db_served *row, const known_item *plan,
+                             tsm_entry *entry, tsm_error *error) {
+    const tsm_recipe *recipe = &((const tsm_plan *)plan->item)->recipe;
+    int64_t slots[TSM_SLOT_COUNT];
+    tsm_fit_device(recipe, tsm_word_code(row->key.arch), row->key.compute_units, slots);
+    for (size_t i = 0; i < recipe->dimension_count; i++)
+        slots[TSM_SLOT_DIMENSIONS + i] = entry->point[i].value;
+    if (!row->stale) TSM_TRY(add_offer(load, row, plan, TSM_WINNER, slots, entry, error));
+    if (!row->fallback.code_id ||
+        !tsm_rules_keep_default(entry->rules, recipe->vendor, row->fallback.config))
+        return TSM_OK;
+    return add_offer(load, row, plan, TSM_FALLBACK, slots, entry, error);
+}
+
 static tsm_status add_row(void *user, const tsm_db_served *row, tsm_error *error) {
     loader *load = user;
-    if (!load->plan || load->recipe_id != row->recipe_id) {
-        key_start(load, 'r', load->recipe_id = row->recipe_id, 0);
-        TSM_TRY(find_content(load, row->recipe_id, make_plan, &load->plan, error));
-    }
-    const tsm_plan *plan = load->plan;
-    tsm_entry entry = {.time_us = row->time_us,
+    const known_item *known;
+    TSM_TRY(find_plan(load, row, &known, error));
+    const tsm_plan *plan = known->item;
+    tsm_entry entry = {.rules = plan->rules,
+                       .time_us = row->time_us,
                        .updated = row->updated,
                        .exact_only = row->exact_only,
-                       .verified = row->verified};
+                       .verified = row->verified,
+                       .has_range = *row->check,
+                       .is_second = row->kind == TSM_WINNER_PLAIN};
     TSM_TRY(place_entry(load, row->key.shape, plan, &entry, error));
-    if (!row->stale)
-        TSM_TRY(find_build(load, row, plan, &row->winner, &entry.builds[TSM_WINNER], error));
-    if (row->fallback.code_id)
-        TSM_TRY(find_build(load, row, plan, &row->fallback, &entry.builds[TSM_FALLBACK], error));
-    note_compiled_limits(row, plan, &entry);
+    TSM_TRY(add_offers(load, row, known, &entry, error));
     tsm_group *group = find_group(load, &row->key, plan);
     if (!group || !TSM_RESERVE(group->entries, group->capacity, group->count + 1))
         return tsm_fail_memory(error);
@@ -277,8 +393,14 @@ static tsm_status add_row(void *user, const tsm_db_served *row, tsm_error *error
         group->updated = row->updated;
         group->plan = plan;
     }
-    const double rest[] = {(double)(group - load->index->groups), row->time_us,
-                           (double)row->updated, row->exact_only, row->verified};
+    const double rest[] = {(double)(group - load->index->groups),
+                           row->time_us,
+                           (double)row->updated,
+                           entry.exact_only,
+                           entry.verified,
+                           entry.is_second,
+                           entry.builds[TSM_WINNER] != NULL,
+                           entry.builds[TSM_FALLBACK] != NULL};
     uint64_t *sum = &load->index->fingerprint;
     *sum = tsm_checksum(tsm_checksum(*sum, rest, sizeof rest), entry.shape, strlen(entry.shape));
     return TSM_OK;
@@ -293,6 +415,7 @@ tsm_status tsm_index_load(tsm_db *db, const tsm_index *previous, tsm_index **ind
     tsm_arena_free(&load.row);
     tsm_text_free(&load.key);
     tsm_map_free(&load.places);
+    free(load.probes.items);
     if (status == TSM_OK &&
         !(tsm_memo_create(&load.index->memo, load.entry_count) && tsm_index_arrange(load.index)))
         status = tsm_fail_memory(error);

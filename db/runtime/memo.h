@@ -50,7 +50,8 @@ typedef struct tsm_memo {
 bool tsm_memo_create(tsm_memo *memo, size_t winner_count);
 void tsm_memo_free(tsm_memo *memo);
 
-/* Returns the question's record, which a rival may have added first, or NULL if there is no room.
+/* Returns the question's record, which another thread may have added first, or NULL if there is no
+ * room.
  */
 tsm_record *tsm_memo_add(tsm_memo *memo, const tsm_digest *digest, const tsm_question *question,
                          const tsm_literals *literals, const tsm_choice *choice);

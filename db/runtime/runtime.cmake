@@ -10,6 +10,7 @@ foreach(name arena array decode file json map number status suggest text)
   list(APPEND TSM_RUNTIME_SOURCES tuner/base/${name}.c)
 endforeach()
 list(APPEND TSM_RUNTIME_SOURCES db/connection.c db/recipe_parse.c db/served.c db/statement.c
+     db/range.c db/rules_parse.c db/scope.c
      tuner/driver/cuda/api.c tuner/driver/library.c tuner/operation/type.c tuner/model/value.c)
 list(TRANSFORM TSM_RUNTIME_SOURCES PREPEND ${PROJECT_SOURCE_DIR}/)
 set(TSM_RUNTIME_LIBRARIES Threads::Threads ${CMAKE_DL_LIBS} m)

@@ -8,6 +8,7 @@
 typedef struct search {
     const tsm_question *question;
     tsm_coordinate asked[TSM_MAX_DIMENSIONS]; /* in the question's order */
+    unsigned flags;                           /* the store's */
     tsm_reach reach;
 
     /* The group being searched. */
@@ -24,6 +25,7 @@ typedef struct search {
     const tsm_entry *best;
     const tsm_group *best_group;
     double distance, size;
+    bool is_extrapolated;
     tsm_choice *choice;
 } search;
 
@@ -31,6 +33,10 @@ static bool is_same_device(const tsm_group *group, const tsm_gpu *gpu) {
     const tsm_device *device = &gpu->device;
     return (!device->compute_units || device->compute_units == group->key.compute_units) &&
            (!*device->name || !strcmp(device->name, group->key.device));
+}
+
+static void note_reach(search *state, tsm_reach reach) {
+    if (state->reach < reach) state->reach = reach;
 }
 
 /* False unless the group's dimensions are those of the question. */
@@ -48,12 +54,12 @@ static bool enter_group(search *state, const tsm_group *group) {
             return false; /* a word where a number belongs */
         state->point[i] = state->asked[j];
     }
-    if (state->reach < TSM_REACHED_NAMES) state->reach = TSM_REACHED_NAMES;
+    note_reach(state, TSM_REACHED_NAMES);
     state->group = group;
     state->fixed = state->exact ? UINT32_MAX : layout->fixed_dimensions;
     state->saw_family = false;
     state->slots_recipe = NULL;
-    tsm_refusals_start(&state->refusals, &group->rosters[question->wants_default]);
+    tsm_refusals_start(&state->refusals, &group->build_sets[question->wants_default]);
     return true;
 }
 
@@ -63,7 +69,8 @@ static int64_t compute_units_of(const search *state) {
 }
 
 /* Whether the build may run at the question's shape, and with what launch. */
-static bool try_build(search *state, const tsm_build *build, tsm_launch *launch) {
+static bool try_build(search *state, const tsm_build *build, const tsm_rules *rules,
+                      tsm_launch *launch) {
     const tsm_recipe *recipe = build->recipe;
     if (state->slots_recipe != recipe) {
         state->slots_recipe = recipe;
@@ -72,7 +79,8 @@ static bool try_build(search *state, const tsm_build *build, tsm_launch *launch)
             state->slots[TSM_SLOT_DIMENSIONS + i] = state->point[i].value;
     }
     tsm_fit_parameters(build, state->slots);
-    state->objection = tsm_fit_objection(recipe, state->slots);
+    const tsm_formula *broken = rules ? tsm_rules_broken(rules, state->slots) : NULL;
+    state->objection = broken ? broken->expr : tsm_fit_objection(recipe, state->slots);
     return !state->objection && tsm_fit_launch(recipe, state->slots, launch);
 }
 
@@ -96,9 +104,10 @@ static void choose(const search *state, const tsm_build *build, const tsm_launch
 
 static bool try_elsewhere(search *state, const tsm_entry *entry, size_t offer, tsm_launch *launch) {
     const tsm_build *build = entry->builds[offer];
-    if (!tsm_entry_lends(entry, offer) || tsm_refusals_has(&state->refusals, entry->members[offer]))
+    if (!tsm_entry_serves_others(entry, offer) ||
+        tsm_refusals_has(&state->refusals, entry->members[offer]))
         return false;
-    if (!try_build(state, build, launch)) {
+    if (!try_build(state, build, entry->rules, launch)) {
         tsm_refusals_add(&state->refusals, entry->members[offer], state->objection);
         return false;
     }
@@ -109,7 +118,46 @@ static bool try_elsewhere(search *state, const tsm_entry *entry, size_t offer, t
            (offer == TSM_FALLBACK || shared_bytes <= build->recipe->max_shared_bytes);
 }
 
+/* The slots are those of the build that was tried last. */
+static tsm_buffer_sizes buffer_sizes(const search *state, const tsm_recipe *recipe) {
+    tsm_buffer_sizes sizes = {0};
+    for (size_t i = 0; i < recipe->argument_count; i++)
+        if (recipe->arguments[i].kind == TSM_ARGUMENT_BUFFER)
+            tsm_buffer_sizes_add(&sizes, i,
+                                 tsm_fit_value(recipe->arguments[i].amount, state->slots, 0));
+    return sizes;
+}
+
+static bool is_in_reach(search *state, const tsm_entry *entry, size_t offer,
+                        bool *is_extrapolated) {
+    const tsm_shape_range *range = entry->ranges[offer];
+    if (!range) return true;
+    const tsm_range_verdict verdict =
+        tsm_range_judge(range, state->slots + TSM_SLOT_DIMENSIONS,
+                        buffer_sizes(state, entry->builds[offer]->recipe));
+    if (verdict == TSM_RANGE_PAST_FAILURE) {
+        note_reach(state, TSM_REACHED_FAILURE);
+        return false;
+    }
+    if (verdict == TSM_RANGE_INSIDE || !entry->has_range) return true;
+    if (verdict == TSM_RANGE_TOO_LARGE) {
+        note_reach(state, TSM_REACHED_LARGE_BUFFER);
+        return false;
+    }
+    note_reach(state, TSM_REACHED_EXTRAPOLATION);
+    *is_extrapolated = true;
+    return !(state->flags & TSM_STRICT);
+}
+
 /* Of two entries equally near, the larger shape's is taken, and then the one tuned later. */
+static bool beats_best(const search *state, const tsm_entry *entry, double distance, double size) {
+    const tsm_entry *best = state->best;
+    if (!best || distance != state->distance) return distance < state->distance;
+    if (size != state->size) return size > state->size;
+    if (entry->updated != best->updated) return entry->updated > best->updated;
+    return best->is_second && !entry->is_second;
+}
+
 static void consider(search *state, const tsm_entry *entry) {
     double distance = 0, size = 0;
     for (size_t i = 0; i < state->question->count; i++) {
@@ -119,16 +167,22 @@ static void consider(search *state, const tsm_entry *entry) {
         size += tuned.scale;
     }
     state->saw_family = true;
-    if (distance > state->distance) return;
-    if (state->best && distance == state->distance &&
-        (size == state->size ? entry->updated <= state->best->updated : size < state->size))
-        return;
     const size_t offer = state->question->wants_default;
     const tsm_build *build = entry->builds[offer];
-    tsm_launch launch;
-    if (!build || !(state->exact ? try_build(state, build, &launch)
-                                 : try_elsewhere(state, entry, offer, &launch)))
+    if (!beats_best(state, entry, distance, size)) return;
+    if (!build) {
+        if (entry->ranges[offer]) note_reach(state, TSM_REACHED_FAILURE);
         return;
+    }
+    tsm_launch launch;
+    bool is_extrapolated = false;
+    if (state->exact) {
+        if (!try_build(state, build, entry->rules, &launch)) return;
+    } else if (!try_elsewhere(state, entry, offer, &launch) ||
+               !is_in_reach(state, entry, offer, &is_extrapolated)) {
+        return;
+    }
+    state->is_extrapolated = is_extrapolated;
     choose(state, build, &launch);
     state->best = entry;
     state->best_group = state->group;
@@ -136,8 +190,8 @@ static void consider(search *state, const tsm_entry *entry) {
     state->size = size;
 }
 
-static bool is_hopeless(const search *state) {
-    return !state->exact && state->saw_family && !state->refusals.hopes;
+static bool has_no_build_left(const search *state) {
+    return !state->exact && state->saw_family && !state->refusals.left;
 }
 
 /* The near side comes first, so that the few entries whose formulas are worked out are close. */
@@ -151,7 +205,7 @@ static void walk_tree(search *state, const tsm_entry *entries, size_t count) {
         walk_tree(state, sides[near], counts[near]);
         const double gap = asked.scale - split.scale;
         if (asked.value != split.value && state->fixed >> root->axis & 1) return;
-        if (gap * gap > state->distance || is_hopeless(state)) return;
+        if (gap * gap > state->distance || has_no_build_left(state)) return;
         consider(state, root);
         entries = sides[!near];
         count = counts[!near];
@@ -170,7 +224,7 @@ static void search_groups(search *state, const tsm_group *groups, size_t count, 
         walk_tree(state, group->entries, group->count);
         if (state->exact || !state->saw_family) continue;
         source = group->key.hash;
-        state->reach = TSM_REACHED_FAMILY;
+        note_reach(state, TSM_REACHED_FAMILY);
     }
 }
 
@@ -179,12 +233,12 @@ static void describe_best(const search *state, const tsm_group *newest) {
     const tsm_group *group = state->best_group;
     const bool is_default = state->question->wants_default;
     tsm_choice *choice = state->choice;
-    choice->match = is_default     ? TSM_MATCH_DEFAULT
-                    : state->exact ? TSM_MATCH_EXACT
-                                   : TSM_MATCH_NEAREST;
-    choice->notes = (is_same_device(group, state->question->gpu) ? 0 : TSM_NOTE_OTHER_DEVICE) |
-                    (strcmp(group->key.hash, newest->key.hash) != 0 ? TSM_NOTE_OLDER_SOURCE : 0) |
-                    (entry->verified ? 0 : TSM_NOTE_UNVERIFIED);
+    choice->match = state->exact ? TSM_MATCH_EXACT : TSM_MATCH_NEAREST;
+    if (is_default) choice->match = TSM_MATCH_DEFAULT;
+    if (!is_same_device(group, state->question->gpu)) choice->notes |= TSM_NOTE_OTHER_DEVICE;
+    if (strcmp(group->key.hash, newest->key.hash) != 0) choice->notes |= TSM_NOTE_OLDER_SOURCE;
+    if (!entry->verified) choice->notes |= TSM_NOTE_UNVERIFIED;
+    if (state->is_extrapolated) choice->notes |= TSM_NOTE_EXTRAPOLATED;
     choice->tuned_shape = entry->shape;
     choice->tuned_device = group->key.device;
     choice->time_us = is_default ? 0 : entry->time_us;
@@ -201,7 +255,7 @@ static bool take_bare_default(search *state, const tsm_index *index, const char 
     if (!newest || !enter_group(state, newest)) return false;
     const tsm_build *build = newest->plan->defaults[state->question->gpu->device.vendor];
     tsm_launch launch;
-    if (!build || !try_build(state, build, &launch)) return true;
+    if (!build || !try_build(state, build, newest->plan->rules, &launch)) return true;
     *state->choice = (tsm_choice){TSM_MATCH_DEFAULT, .tuned_shape = "", .tuned_device = ""};
     choose(state, build, &launch);
     return true;
@@ -209,7 +263,7 @@ static bool take_bare_default(search *state, const tsm_index *index, const char 
 
 tsm_reach tsm_search_index(const tsm_index *index, const tsm_question *question,
                            tsm_choice *choice) {
-    search state = {question, .distance = INFINITY, .choice = choice};
+    search state = {question, .flags = index->flags, .distance = INFINITY, .choice = choice};
     for (size_t i = 0; i < question->count; i++) {
         const tsm_extent *extent = &question->shape[i];
         state.asked[i] =
@@ -223,9 +277,13 @@ tsm_reach tsm_search_index(const tsm_index *index, const tsm_question *question,
         state.exact = pass < 2;
         search_groups(&state, groups, count, pass % 2 == 0);
     }
-    if (state.best)
+    if (state.best) {
         describe_best(&state, groups);
-    else if (question->wants_default && !take_bare_default(&state, index, arch))
+        return TSM_REACHED_CHOICE;
+    }
+    /* Where a range rules the default's code out, its values would be no better. */
+    const bool wants_bare = question->wants_default && state.reach <= TSM_REACHED_FAMILY;
+    if (wants_bare && !take_bare_default(&state, index, arch))
         take_bare_default(&state, index, NULL);
     return choice->match ? TSM_REACHED_CHOICE : state.reach;
 }

@@ -9,6 +9,10 @@ typedef enum tsm_reach {
     TSM_REACHED_NOTHING,
     TSM_REACHED_NAMES,  /* a group has the shape's dimensions */
     TSM_REACHED_FAMILY, /* an entry has its words and defines */
+    /* One fits the shape, but its range rules that out. */
+    TSM_REACHED_FAILURE,
+    TSM_REACHED_LARGE_BUFFER,
+    TSM_REACHED_EXTRAPOLATION,
     TSM_REACHED_CHOICE
 } tsm_reach;
 

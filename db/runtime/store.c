@@ -23,7 +23,7 @@ static tsm_result read_index(const tsm_db_source *source, const tsm_index *previ
     tsm_db *db;
     tsm_db_refusal refusal = TSM_DB_UNUSABLE;
     tsm_error error;
-    tsm_status status = tsm_db_open_snapshot(source, &db, &refusal, &error);
+    tsm_status status = tsm_db_open_served(source, &db, &refusal, &error);
     if (status == TSM_OK) status = tsm_index_load(db, previous, index, &error);
     tsm_db_close(db);
     if (status == TSM_ERROR_INPUT) return tsm_refuse(refusals[refusal], error.message, message);
@@ -44,6 +44,7 @@ static tsm_result replace_index(tsm_store *store, const tsm_db_source *source,
     }
     free(store->path);
     store->path = path.data;
+    index->flags = store->flags;
     if (previous && previous->fingerprint == index->fingerprint) {
         tsm_index_free(index);
     } else {
@@ -58,11 +59,12 @@ static tsm_result open_store(const tsm_db_source *source, unsigned flags, tsm_st
     if (opened) *opened = NULL;
     if (!opened || (!source->path && !source->image))
         return tsm_refuse(TSM_BAD_ARGUMENT, "the database or the store is NULL", message);
-    if (flags & ~(unsigned)TSM_COUNT_MISSES)
+    if (flags & ~(unsigned)(TSM_COUNT_MISSES | TSM_STRICT))
         return tsm_refuse(TSM_BAD_ARGUMENT, "a flag is unknown to version " TSM_VERSION, message);
     tsm_store *store = malloc(sizeof *store);
     if (!store) return tsm_refuse(TSM_OUT_OF_MEMORY, "out of memory", message);
     *store = (tsm_store){.counts_misses = flags & TSM_COUNT_MISSES,
+                         .flags = flags,
                          .literals = tsm_literals_find(),
                          .device_lock = PTHREAD_MUTEX_INITIALIZER,
                          .reload_lock = PTHREAD_MUTEX_INITIALIZER};

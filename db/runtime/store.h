@@ -28,6 +28,7 @@ struct tsm_query {
 struct tsm_store {
     _Atomic(tsm_index *) index;
     bool counts_misses;
+    unsigned flags; /* as it was opened */
     tsm_literals literals;
     _Atomic(tsm_runtime_driver *) drivers[TSM_VENDOR_COUNT];
 

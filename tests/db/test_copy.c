@@ -121,21 +121,24 @@ static void test_publishing_keeps_what_serves_and_replaces_only_its_own_kind(voi
     tsm_error error;
     size_t count;
     assert_ok(sample_trial(db, id, 8, 1, "measured", &error), &error);
-    assert_ok(tsm_db_publish("work", &all, "out", &count, &error), &error);
+    assert_ok(tsm_db_publish("work", &all, "out", TSM_DB_FORMAT, &count, &error), &error);
     tsm_db_close(db);
     assert_query("out",
                  "SELECT arch, hash FROM problem; SELECT count(*) FROM trial; PRAGMA journal_mode",
                  "gfx942 new sm_90 new 0 delete");
-    assert_ok(tsm_db_publish("work", &(tsm_db_filter){.arch = "sm_90"}, "out", &count, &error),
+    assert_ok(tsm_db_publish("work", &(tsm_db_filter){.arch = "sm_90"}, "out", TSM_DB_FORMAT,
+                             &count, &error),
               &error);
     assert_int_equal(count, 1);
-    assert_int_equal(tsm_db_publish("work", &(tsm_db_filter){"other"}, "out", &count, &error),
-                     TSM_ERROR_NOT_FOUND);
+    assert_int_equal(
+        tsm_db_publish("work", &(tsm_db_filter){"other"}, "out", TSM_DB_FORMAT, &count, &error),
+        TSM_ERROR_NOT_FOUND);
     assert_query("out", "SELECT arch FROM problem", "sm_90");
     scratch_write("notes", "keep me", 7);
     const char *const targets[] = {"out", "work", "notes"};
     for (size_t i = 0; i < TSM_COUNT(targets); i++)
-        assert_int_equal(tsm_db_publish("out", &all, targets[i], &count, &error), TSM_ERROR_INPUT);
+        assert_int_equal(tsm_db_publish("out", &all, targets[i], TSM_DB_FORMAT, &count, &error),
+                         TSM_ERROR_INPUT);
     assert_query("work", "SELECT count(*) FROM trial", "1");
 }
 

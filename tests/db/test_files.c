@@ -44,7 +44,7 @@ static void test_foreign_and_newer_files_are_left_alone(void **state) {
     scratch_write("short.db", whole.data, whole.length / 2);
     tsm_text_free(&whole);
     assert_refused_untouched("short.db", "damaged");
-    assert_query("newer.db", "PRAGMA user_version = 2", "");
+    assert_query("newer.db", "PRAGMA user_version = 3", "");
     assert_refused_untouched("newer.db", "newer Tilesmith");
 }
 
@@ -65,26 +65,26 @@ static void test_any_name_is_just_a_file(void **state) {
     assert_int_equal(count_files(), TSM_COUNT(names));
 }
 
-static void test_an_older_format_is_migrated_or_left_whole(void **state) {
+static void test_a_failed_migration_leaves_the_file_whole(void **state) {
     (void)state;
-    const char *scripts[] = {tsm_db_known_formats().scripts[0],
+    const char *scripts[] = {tsm_db_known_formats().scripts[0], tsm_db_known_formats().scripts[1],
                              "ALTER TABLE winner ADD COLUMN watts DEFAULT 7", "a broken script"};
     scratch_store("a.db", (sample){.n = 64});
     tsm_db *db;
     tsm_error error;
     int64_t watts;
     assert_int_not_equal(
-        tsm_db_open_as("a.db", TSM_DB_WRITE, (tsm_db_formats){scripts, 3}, &db, &error), TSM_OK);
+        tsm_db_open_as("a.db", TSM_DB_WRITE, (tsm_db_formats){scripts, 4}, &db, &error), TSM_OK);
     for (tsm_db_mode mode = TSM_DB_READ; mode <= TSM_DB_WRITE; mode++) {
-        assert_query("a.db", "PRAGMA user_version", "1");
-        assert_ok(tsm_db_open_as("a.db", mode, (tsm_db_formats){scripts, 2}, &db, &error), &error);
+        assert_query("a.db", "PRAGMA user_version", "2");
+        assert_ok(tsm_db_open_as("a.db", mode, (tsm_db_formats){scripts, 3}, &db, &error), &error);
         assert_ok(
             tsm_sql_integer(db, "SELECT watts FROM winner", TSM_SQL_NO_VALUES, &watts, &error),
             &error);
         assert_int_equal(watts, 7);
         tsm_db_close(db);
     }
-    assert_query("a.db", "PRAGMA user_version", "2");
+    assert_query("a.db", "PRAGMA user_version", "3");
 }
 
 /* In a child: stores trials from `first` on, and tells `report` of each that is committed. */
@@ -266,18 +266,19 @@ static void test_a_full_disk_is_named_and_the_run_resumes(void **state) {
     assert_int_equal(stored_trials(), stored + 1000);
 }
 
-static tsm_status mark_after_a_rival(void *user, const tsm_db_problem *problem, tsm_error *error) {
+static tsm_status mark_after_another_writer(void *user, const tsm_db_problem *problem,
+                                            tsm_error *error) {
     scratch_store("a.db", (sample){.n = 1000 + problem->id});
-    return tsm_db_mark_stale(user, problem->id, error);
+    return tsm_db_mark_stale(user, problem->id, TSM_WINNER_BEST, error);
 }
 
-static void test_a_visitor_may_write_after_a_rival_has(void **state) {
+static void test_a_visitor_may_write_after_another_writer_has(void **state) {
     (void)state;
     scratch_store("a.db", (sample){.n = 64});
     scratch_store("a.db", (sample){.n = 128});
     tsm_db *db = scratch_open("a.db", TSM_DB_WRITE);
     tsm_error error;
-    assert_ok(tsm_db_each_problem(db, NULL, mark_after_a_rival, db, &error), &error);
+    assert_ok(tsm_db_each_problem(db, NULL, mark_after_another_writer, db, &error), &error);
     tsm_db_close(db);
     assert_query("a.db", "SELECT stale FROM winner", "1 1 0 0");
 }
@@ -286,7 +287,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         scratch_test(test_foreign_and_newer_files_are_left_alone),
         scratch_test(test_any_name_is_just_a_file),
-        scratch_test(test_an_older_format_is_migrated_or_left_whole),
+        scratch_test(test_a_failed_migration_leaves_the_file_whole),
         scratch_test(test_32_writers_race_to_create_and_lose_no_row),
         scratch_test(test_readers_see_the_file_whole_while_writers_come_and_go),
         scratch_test(test_a_killed_writer_loses_no_committed_trial),
@@ -294,7 +295,7 @@ int main(void) {
         scratch_test(test_the_log_stays_short),
         scratch_test(test_a_read_only_folder_is_read_in_every_state),
         scratch_test(test_a_full_disk_is_named_and_the_run_resumes),
-        scratch_test(test_a_visitor_may_write_after_a_rival_has),
+        scratch_test(test_a_visitor_may_write_after_another_writer_has),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -95,7 +95,7 @@ static void test_only_a_better_winner_displaces(void **state) {
     tsm_db *db = scratch_open("a.db", TSM_DB_WRITE);
     tsm_error error;
     int64_t id = 1;
-    assert_ok(tsm_db_mark_stale(db, id, &error), &error);
+    assert_ok(tsm_db_mark_stale(db, id, TSM_WINNER_BEST, &error), &error);
     const double impossible[] = {-1, NAN, INFINITY};
     for (size_t i = 0; i < TSM_COUNT(impossible); i++)
         assert_int_equal(sample_winner(db, (sample){.n = 64, .time_us = impossible[i]}, &id, NULL),

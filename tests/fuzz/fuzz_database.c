@@ -53,7 +53,7 @@ static void read_rows(const void *bytes, size_t size) {
     tsm_db *db;
     tsm_db_refusal refusal;
     tsm_error error;
-    if (tsm_db_open_snapshot(&(tsm_db_source){NULL, bytes, size}, &db, &refusal, &error)) return;
+    if (tsm_db_open_served(&(tsm_db_source){NULL, bytes, size}, &db, &refusal, &error)) return;
     tsm_db_each_problem(db, NULL, read_problem, db, &error);
     tsm_db_close(db);
 }

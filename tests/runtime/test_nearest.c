@@ -1,9 +1,9 @@
-/* The index's trees, rosters and memo against a plain scan of seeded, random winners. */
-#include "db/runtime/roster.h"
+/* The index's trees, build sets and memo against a plain scan of seeded, random winners. */
+#include "db/runtime/build_set.h"
 #include "tests/runtime/opened.h"
 #include "tuner/base/random.h"
 
-enum { MOST_WINNERS = TSM_ROSTER_LIMIT * 3 / 2 };
+enum { MOST_WINNERS = TSM_BUILD_SET_LIMIT * 3 / 2 };
 
 typedef struct tuning {
     sample winners[MOST_WINNERS]; /* each one's time is its position, from 1 */
@@ -89,19 +89,19 @@ static void test_a_binary_for_each_winner(void **state) {
     compare_with_a_scan(300, false, 3000);
 }
 
-static void test_more_binaries_than_a_roster_lists(void **state) {
+static void test_more_binaries_than_a_build_set_lists(void **state) {
     (void)state;
     compare_with_a_scan(MOST_WINNERS, false, 3000);
 }
 
-static void test_a_binary_past_the_roster_serves_when_none_in_it_fits(void **state) {
+static void test_a_binary_past_the_build_set_serves_when_none_in_it_fits(void **state) {
     (void)state;
     tsm_error error;
     tsm_db *writer = scratch_open("a.db", TSM_DB_WRITE);
-    for (int64_t i = 1, id; i <= TSM_ROSTER_LIMIT + 1; i++) {
+    for (int64_t i = 1, id; i <= TSM_BUILD_SET_LIMIT + 1; i++) {
         char code[32];
         snprintf(code, sizeof code, "code %d", (int)i);
-        const sample winner = {.n = 16 * i, .tile = i > TSM_ROSTER_LIMIT ? 8 : 16, .code = code};
+        const sample winner = {.n = 16 * i, .tile = i > TSM_BUILD_SET_LIMIT ? 8 : 16, .code = code};
         assert_ok(sample_winner(writer, winner, &id, &error), &error);
     }
     tsm_db_close(writer);
@@ -114,8 +114,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         scratch_test(test_more_questions_than_the_memo_holds),
         scratch_test(test_a_binary_for_each_winner),
-        scratch_test(test_more_binaries_than_a_roster_lists),
-        scratch_test(test_a_binary_past_the_roster_serves_when_none_in_it_fits),
+        scratch_test(test_more_binaries_than_a_build_set_lists),
+        scratch_test(test_a_binary_past_the_build_set_serves_when_none_in_it_fits),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -45,9 +45,31 @@ static void test_a_bad_database_gives_a_result_and_a_message(void **state) {
     assert_refused(file.data, file.length, TSM_BAD_DATABASE, "damaged");
     tsm_text_free(&file);
     assert_refused_after("PRAGMA application_id = 7", TSM_BAD_DATABASE, "not a Tilesmith database");
-    assert_refused_after("PRAGMA user_version = 2", TSM_NEWER_DATABASE, "format 2");
+    assert_refused_after("PRAGMA user_version = 3", TSM_NEWER_DATABASE, "format 3");
     assert_refused_after("DROP TABLE winner", TSM_BAD_DATABASE, "no such table");
-    assert_refused_after("UPDATE winner SET config = 'X=1'", TSM_BAD_DATABASE, "does not match");
+}
+
+static void test_a_change_to_anything_that_a_lookup_returns_is_seen(void **state) {
+    (void)state;
+    static const char *const changes[] = {"UPDATE winner SET config = 'LAYOUT=row,TILE=9'",
+                                          "UPDATE winner SET default_config = 'LAYOUT=row,TILE=5'",
+                                          "UPDATE winner SET code_id = default_code_id",
+                                          "UPDATE winner SET default_code_id = code_id",
+                                          "UPDATE winner SET names = x'6100'",
+                                          "UPDATE winner SET default_names = x'6100'",
+                                          "UPDATE winner SET time_us = 10.5",
+                                          "UPDATE winner SET shared_bytes = 65",
+                                          "UPDATE winner SET verified = 0",
+                                          "UPDATE winner SET exact_only = 1",
+                                          "UPDATE winner SET stale = 1",
+                                          "UPDATE winner SET checked = '1'",
+                                          "UPDATE problem SET shape = replace(shape, '64', '66')",
+                                          "UPDATE problem SET kernel = 'scald'",
+                                          "UPDATE problem SET arch = 'sm_80'",
+                                          "UPDATE problem SET device = 'Another'",
+                                          "UPDATE problem SET compute_units = 101"};
+    for (size_t i = 0; i < TSM_COUNT(changes); i++)
+        assert_refused_after(changes[i], TSM_BAD_DATABASE, "altered");
 }
 
 static void test_memory_is_read_in_either_journal_mode_and_not_kept(void **state) {
@@ -88,7 +110,7 @@ static void test_a_reload_takes_only_a_good_and_different_database(void **state)
     assert_string_equal(ask(db, (sample){.n = 64}).code, "first code 16");
 
     tsm_db *writer = scratch_open("../two.db", TSM_DB_WRITE); /* its changes are in the log */
-    assert_int_equal(tsm_db_mark_stale(writer, 1, NULL), TSM_OK);
+    assert_int_equal(tsm_db_mark_stale(writer, 1, TSM_WINNER_BEST, NULL), TSM_OK);
     assert_int_equal(tsm_store_reload(db.store, NULL, NULL), TSM_SUCCESS);
     assert_int_equal(ask(db, (sample){.n = 64}).match, TSM_MATCH_NONE);
     tsm_db_close(writer);
@@ -116,6 +138,7 @@ static void test_the_abi_stands(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         scratch_test(test_a_bad_database_gives_a_result_and_a_message),
+        scratch_test(test_a_change_to_anything_that_a_lookup_returns_is_seen),
         scratch_test(test_memory_is_read_in_either_journal_mode_and_not_kept),
         scratch_test(test_a_reload_takes_only_a_good_and_different_database),
         cmocka_unit_test(test_the_abi_stands),

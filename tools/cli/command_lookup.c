@@ -11,7 +11,7 @@
 typedef struct lookup_request {
     const char *kernel, *arch, *device, *shape, *path;
     int64_t compute_units;
-    bool wants_default, json;
+    bool wants_default, strict, json;
 } lookup_request;
 
 static const char *const match_names[] = {"none", "exact", "nearest", "default"};
@@ -41,16 +41,18 @@ static void format_json(const lookup_request *request, const tsm_gpu *gpu, const
     tsm_json_bool(json, "other_device", choice->notes & TSM_NOTE_OTHER_DEVICE);
     tsm_json_bool(json, "older_source", choice->notes & TSM_NOTE_OLDER_SOURCE);
     tsm_json_bool(json, "verified", choice->code && !(choice->notes & TSM_NOTE_UNVERIFIED));
+    tsm_json_bool(json, "extrapolated", choice->notes & TSM_NOTE_EXTRAPOLATED);
     tsm_json_close(json, '}');
 }
 
 static void format_text(const tsm_choice *choice, tsm_text *text) {
     const uint32_t *grid = choice->grid, *block = choice->block;
     char time[32];
-    tsm_text_format(text, "match   %s%s%s%s\n", match_names[choice->match],
+    tsm_text_format(text, "match   %s%s%s%s%s\n", match_names[choice->match],
                     choice->notes & TSM_NOTE_OTHER_DEVICE ? ", from another device" : "",
                     choice->notes & TSM_NOTE_OLDER_SOURCE ? ", from an older source" : "",
-                    choice->notes & TSM_NOTE_UNVERIFIED ? ", unverified" : "");
+                    choice->notes & TSM_NOTE_UNVERIFIED ? ", unverified" : "",
+                    choice->notes & TSM_NOTE_EXTRAPOLATED ? ", extrapolated" : "");
     tsm_text_format(text, "config  %s\n", choice->config);
     tsm_text_format(text, "grid    %u x %u x %u\n", grid[0], grid[1], grid[2]);
     tsm_text_format(text, "block   %u x %u x %u\n", block[0], block[1], block[2]);
@@ -122,7 +124,9 @@ static tsm_status look_up(const lookup_request *request, tsm_arena *arena, tsm_e
         return tsm_fail(error, TSM_ERROR_INPUT, "--device-name and --compute-units need --arch");
     tsm_store *store;
     tsm_message message;
-    const tsm_result result = tsm_store_open(tsm_cli_database(request->path), 0, &store, &message);
+    const unsigned flags = request->strict ? TSM_STRICT : 0;
+    const tsm_result result =
+        tsm_store_open(tsm_cli_database(request->path), flags, &store, &message);
     if (result != TSM_SUCCESS) return fail_with(result, &message, error);
     const tsm_status status = answer(store, request, &shape, error);
     tsm_store_close(store);
@@ -138,6 +142,8 @@ static int run(const tsm_command *command, int argc, char **argv) {
         {"--device-name", TSM_OPTION_TEXT, &request.device, "NAME", "prefer this device's winners"},
         {"--compute-units", TSM_OPTION_COUNT, &request.compute_units, "N", "the device's count"},
         {"--default", TSM_OPTION_FLAG, &request.wants_default, NULL, "ask for the spec's default"},
+        {"--strict", TSM_OPTION_FLAG, &request.strict, NULL,
+         "refuse a shape outside the verified range"},
         TSM_OPTION_DB(&request.path),
         TSM_OPTION_JSON(&request.json),
         {0}};

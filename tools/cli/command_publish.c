@@ -26,9 +26,11 @@ static tsm_status summarize(const char *path, size_t winners, bool json, tsm_err
 static int run(const tsm_command *command, int argc, char **argv) {
     const char *path = NULL, *output = NULL;
     tsm_db_filter filter = {0};
+    int64_t format = TSM_DB_FORMAT;
     bool json = false;
     const tsm_option options[] = {
         {"-o|--output", TSM_OPTION_TEXT, &output, "DB", "the file to write, or to replace"},
+        {"--format", TSM_OPTION_COUNT, &format, "N", "2, or 1 for the library of release 0.1"},
         TSM_OPTIONS_FILTER(&filter),
         TSM_OPTION_DB(&path),
         TSM_OPTION_JSON(&json),
@@ -44,7 +46,7 @@ static int run(const tsm_command *command, int argc, char **argv) {
                             ? tsm_stored_tidy_filter(&filter, &shape, &error)
                             : tsm_fail(&error, TSM_ERROR_INPUT, "publish needs -o DB");
     if (status == TSM_OK)
-        status = tsm_db_publish(tsm_cli_database(path), &filter, output, &winners, &error);
+        status = tsm_db_publish(tsm_cli_database(path), &filter, output, format, &winners, &error);
     if (status == TSM_OK) status = summarize(output, winners, json, &error);
     tsm_text_free(&shape);
     return tsm_cli_finish(status, &error);

@@ -54,7 +54,7 @@ static tsm_status list_winner(void *user, const tsm_db_problem *problem, tsm_err
 static tsm_status publish_and_read(const char *database, const tsm_db_filter *filter,
                                    const char *path, published *self, tsm_error *error) {
     size_t winner_count;
-    TSM_TRY(tsm_db_publish(database, filter, path, &winner_count, error));
+    TSM_TRY(tsm_db_publish(database, filter, path, TSM_DB_FORMAT, &winner_count, error));
     TSM_TRY(tsm_file_read(path, SIZE_MAX, &self->bytes, error));
     TSM_TRY(tsm_db_open(path, TSM_DB_READ, &self->db, error));
     const tsm_status status =

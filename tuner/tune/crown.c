@@ -89,7 +89,8 @@ static tsm_status race(tsm_run *run, final *field, tsm_error *error) {
         const tsm_config *config = &field->configs[lane];
         if (tsm_trial_can_win(&field->trials[lane])) continue;
         TSM_TRY(tsm_run_store(run, config, &field->trials[lane], error));
-        if (lane == field->incumbent) TSM_TRY(tsm_db_mark_stale(run->db, run->problem_id, error));
+        if (lane == field->incumbent)
+            TSM_TRY(tsm_db_mark_stale(run->db, run->problem_id, TSM_WINNER_BEST, error));
     }
     return TSM_OK;
 }

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "db/selection.h"
 #include "tuner/spec/load.h"
 #include "tuner/tune/run.h"
 
@@ -42,11 +43,6 @@ const char *tsm_recheck_status(const tsm_recheck_report *report) {
     static const char *const names[] = {"ok", "slower", NULL, "forbidden", "unchecked"};
     return names[report->finding] ? names[report->finding]
                                   : tsm_verdict_name(report->trial.verdict);
-}
-
-bool tsm_is_slower(const tsm_timing *stored, const tsm_timing *today, double tolerance) {
-    return fmin(today->low_us, today->time_us) >
-           (1 + tolerance) * fmax(stored->high_us, stored->time_us);
 }
 
 static tsm_status use_method(rechecking *self, const char *method, tsm_error *error) {
@@ -222,8 +218,8 @@ static tsm_status act(rechecking *self, hearing *own, tsm_error *error) {
     const tsm_provenance *then = &own->winner.provenance;
     if (own->report.finding == TSM_RECHECK_UNCHECKED) return TSM_OK;
     if (own->report.finding != TSM_RECHECK_OK) {
-        TSM_TRY(tsm_db_mark_stale(self->db, own->winner_id, error));
-        return tsm_db_mark_stale(self->db, own->row->id, error);
+        TSM_TRY(tsm_db_mark_stale(self->db, own->winner_id, TSM_WINNER_BEST, error));
+        return tsm_db_mark_stale(self->db, own->row->id, TSM_WINNER_BEST, error);
     }
     const bool changed = own->report.source_changed || own->winner.stale ||
                          strcmp(own->row->spec_path, self->spec->path) != 0 ||

@@ -40,7 +40,4 @@ tsm_status tsm_recheck(tsm_db *db, const tsm_recheck_options *options, tsm_error
 /* The finding as a word: a failed trial's is its status. */
 const char *tsm_recheck_status(const tsm_recheck_report *report);
 
-/* Whether even the low end of today's interval is beyond the tolerance of the stored one's top. */
-bool tsm_is_slower(const tsm_timing *stored, const tsm_timing *today, double tolerance);
-
 #endif

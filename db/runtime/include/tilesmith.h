@@ -58,7 +58,11 @@ TSM_API const char *tsm_result_text(tsm_result result);
 /* A database's winners, held in memory. The file is closed once it has been read. */
 typedef struct tsm_store tsm_store;
 
-enum { TSM_COUNT_MISSES = 1 }; /* a flag for opening: see tsm_store_save_misses */
+/* Flags for opening. */
+enum {
+    TSM_COUNT_MISSES = 1, /* see tsm_store_save_misses */
+    TSM_STRICT = 2        /* give no choice that would have TSM_NOTE_EXTRAPOLATED */
+};
 
 /* On failure `*store` is NULL. The second takes the bytes of a database file. */
 TSM_API tsm_result tsm_store_open(const char *path, unsigned flags, tsm_store **store,
@@ -114,7 +118,8 @@ enum { TSM_MATCH_NONE = 0, TSM_MATCH_EXACT = 1, TSM_MATCH_NEAREST = 2, TSM_MATCH
 enum {
     TSM_NOTE_OTHER_DEVICE = 1, /* tuned on another device of this architecture */
     TSM_NOTE_OLDER_SOURCE = 2, /* other shapes were tuned later, from a changed source */
-    TSM_NOTE_UNVERIFIED = 4    /* the spec said `verify: none` */
+    TSM_NOTE_UNVERIFIED = 4,   /* the spec said `verify: none` */
+    TSM_NOTE_EXTRAPOLATED = 8  /* the shape is outside the range at which the code was verified */
 };
 
 /* An answer. It may be copied and kept, and needs no freeing. */
