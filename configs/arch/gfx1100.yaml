@@ -12,6 +12,13 @@ compute_unit:
   blocks: 64
   registers: {per_lane: 1536, unit: 24, per_thread: 256}
   shared: {bytes: 131072, unit: 1024, banks: 32} # 32 banks for each CU
+memory:
+  sector_bytes: 64
+  bank_groups: # reads: "Empirical LDS Measurements" (W7900); writes: taken to be CDNA 3's
+    - {bytes: 4, lanes: 32}
+    - {bytes: 8, lanes: 16}
+    - {bytes: 16, access: read, groups: [0-3 20-23, 4-7 16-19, 8-11 28-31, 12-15 24-27]}
+    - {bytes: 16, lanes: 8}
 cache_mib: 96 # the largest Infinity Cache of the family, which the driver does not report
 models: [RX 7900, W7800, W7900]
 devices:

@@ -12,6 +12,13 @@ compute_unit:
   registers: {per_lane: 512, unit: 8, per_thread: 512} # vector and accumulator together
   scalar_registers: {per_simd: 800, unit: 16}
   shared: {bytes: 65536, unit: 512, banks: 32}
+memory:
+  sector_bytes: 64
+  bank_groups: # "Empirical LDS Measurements" (MI300X), and Composable Kernel's manual
+    - {bytes: 4, lanes: 32}
+    - {bytes: 8, lanes: 16}
+    - {bytes: 16, access: read, groups: [0-3 20-23, 4-7 16-19, 8-11 28-31, 12-15 24-27]}
+    - {bytes: 16, lanes: 8}
 cache_mib: 256 # the Infinity Cache; the driver reports only one die's 4 MiB of L2
 models: [MI300, MI300A, MI300X, MI308X, MI325X]
 devices:

@@ -13,6 +13,16 @@ compute_unit:
   registers: {per_lane: 512, unit: 8, per_thread: 512} # vector and accumulator together
   scalar_registers: {per_simd: 800, unit: 16}
   shared: {bytes: 163840, unit: 1280, banks: 64}
+memory:
+  sector_bytes: 64
+  older_target: gfx942
+  bank_groups: # reads: "Empirical LDS Measurements" (MI350X); writes: taken to be CDNA 3's
+    - {bytes: 4, access: read, lanes: 64}
+    - {bytes: 4, lanes: 32, banks: 32}
+    - {bytes: 8, access: read, lanes: 32}
+    - {bytes: 8, lanes: 16, banks: 32}
+    - {bytes: 16, access: read, groups: [0-3 12-15 20-27, 4-11 16-19 28-31]}
+    - {bytes: 16, lanes: 8, banks: 32}
 cache_mib: 256 # the Infinity Cache, which the driver does not report
 models: [MI350, MI350X, MI355X]
 devices:

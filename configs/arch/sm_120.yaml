@@ -11,6 +11,14 @@ compute_unit:
   blocks: 24
   registers: {per_lane: 512, unit: 8, per_thread: 255}
   shared: {bytes: 102400, unit: 128, reserved_per_block: 1024, banks: 32}
+memory:
+  sector_bytes: 32
+  bank_groups: # taken to be Hopper's
+    - {bytes: 4, lanes: 32}
+    - {bytes: 8, access: read, lanes: 16, pairs_merge: true}
+    - {bytes: 8, lanes: 16}
+    - {bytes: 16, access: read, lanes: 8, pairs_merge: true}
+    - {bytes: 16, lanes: 8}
 cache_mib: 96 # not confirmed
 models: [RTX 5060, RTX 5070, RTX 5080, RTX 5090, RTX PRO 6000]
 devices:

@@ -11,6 +11,14 @@ compute_unit:
   blocks: 24
   registers: {per_lane: 512, unit: 8, per_thread: 255}
   shared: {bytes: 102400, unit: 128, reserved_per_block: 1024, banks: 32}
+memory:
+  sector_bytes: 32
+  bank_groups: # taken to be Hopper's
+    - {bytes: 4, lanes: 32}
+    - {bytes: 8, access: read, lanes: 16, pairs_merge: true}
+    - {bytes: 8, lanes: 16}
+    - {bytes: 16, access: read, lanes: 8, pairs_merge: true}
+    - {bytes: 16, lanes: 8}
 cache_mib: 48 # the L4's, not confirmed; the driver tells a real device's
 models: [L4, L20, L40, L40S, Ada, RTX 4060, RTX 4070, RTX 4080, RTX 4090]
 devices:

@@ -11,6 +11,14 @@ compute_unit:
   blocks: 32
   registers: {per_lane: 512, unit: 8, per_thread: 255}
   shared: {bytes: 233472, unit: 128, reserved_per_block: 1024, banks: 32}
+memory:
+  sector_bytes: 32
+  bank_groups: # compared with ncu on an H100
+    - {bytes: 4, lanes: 32}
+    - {bytes: 8, access: read, lanes: 16, pairs_merge: true}
+    - {bytes: 8, lanes: 16}
+    - {bytes: 16, access: read, lanes: 8, pairs_merge: true}
+    - {bytes: 16, lanes: 8}
 cache_mib: 50 # jax-ml/scaling-book, "How to Think About GPUs"
 models: [H100, H200, H800, H20, GH200]
 devices:

@@ -7,7 +7,7 @@
 
 #include "tuner/base/array.h"
 #include "tuner/base/number.h"
-#include "tuner/report/phrase.h"
+#include "tuner/base/phrase.h"
 
 typedef struct gathering {
     tsm_catalog *catalog;

@@ -2,8 +2,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "tuner/base/phrase.h"
 #include "tuner/report/comparison.h"
-#include "tuner/report/phrase.h"
 
 typedef struct remarking {
     tsm_comparison *comparison;

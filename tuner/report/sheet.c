@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "tuner/report/phrase.h"
+#include "tuner/base/phrase.h"
 
 typedef struct layout {
     const tsm_comparison *comparison;

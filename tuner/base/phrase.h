@@ -1,7 +1,7 @@
 /* Short texts for people, kept in an arena. When memory runs out a phrase is "" and `failed` is
  * set, so a writer checks once, at the end. */
-#ifndef TSM_REPORT_PHRASE_H
-#define TSM_REPORT_PHRASE_H
+#ifndef TSM_BASE_PHRASE_H
+#define TSM_BASE_PHRASE_H
 
 #include "tuner/base/arena.h"
 #include "tuner/base/text.h"

@@ -1,4 +1,4 @@
-#include "tuner/report/phrase.h"
+#include "tuner/base/phrase.h"
 
 #include <ctype.h>
 #include <math.h>
