@@ -35,7 +35,6 @@ LEVELS = {
 KNOWN_CIRCLES = {
     "db/rows",
     "tuner/check/plan",
-    "tuner/evaluator/state",
     "tuner/sweep/run",
     "tuner/tune/run",
 }
