@@ -64,6 +64,9 @@ static tsm_status create(tsm_search *search, const tsm_search_options *options, 
     TSM_TRY(tsm_encoding_create(&self->encoding, tsm_space_parameters(search->space), error));
     TSM_TRY(tsm_transfer_create(&self->transfer, &self->encoding, options->priors,
                                 options->prior_count, &search->random, error));
+    if (options->resources)
+        TSM_TRY(tsm_code_inputs_create(&self->transfer.code, search->space, options->resources,
+                                       &self->transfer.kernel, error));
     TSM_TRY(tsm_gp_create(&self->model, &self->transfer.kernel, error));
     return tsm_pool_create(search, &self->transfer, &self->pool, error);
 }

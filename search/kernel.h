@@ -14,7 +14,7 @@
 enum { TSM_BLOCK = 32 };
 
 /* Three for each parameter, one for each pair of sizes, and a few that all share. */
-enum { TSM_MAX_PAIRS = 45, TSM_MAX_TERMS = 3 * TSM_MAX_PARAMETERS + TSM_MAX_PAIRS + 16 };
+enum { TSM_MAX_PAIRS = 45, TSM_MAX_TERMS = 3 * TSM_MAX_PARAMETERS + TSM_MAX_PAIRS + 20 };
 
 typedef enum tsm_term_kind {
     TSM_TERM_AMPLITUDE,

@@ -3,6 +3,7 @@
 #define TSM_SEARCH_OPTIONS_H
 
 #include "tuner/model/config.h"
+#include "tuner/model/trial.h"
 
 typedef struct tsm_observation {
     tsm_config config;
@@ -23,6 +24,8 @@ typedef struct tsm_search_options {
     bool stops_itself;       /* no budget or time was given: stop when more is unlikely to pay */
     const tsm_prior *priors; /* the most alike first; needed only during tsm_search_create */
     size_t prior_count;
+    /* If set, what is known of the code at each position of a listed space; needed as long. */
+    const tsm_resources *resources;
 } tsm_search_options;
 
 #endif

@@ -139,6 +139,7 @@ void tsm_transfer_free(tsm_transfer *transfer) {
         free(transfer->sources[s].ranked);
     }
     free(transfer->sources);
+    tsm_code_inputs_free(&transfer->code);
 }
 
 static void encode_block(const tsm_transfer *transfer, const tsm_config *configs, size_t count,
@@ -146,6 +147,7 @@ static void encode_block(const tsm_transfer *transfer, const tsm_config *configs
     tsm_hash keys[TSM_BLOCK];
     for (size_t p = 0; p < count; p++) {
         tsm_encode(transfer->encoding, &configs[p], block + p);
+        tsm_code_inputs_encode(&transfer->code, &configs[p], block + p);
         if (transfer->count) keys[p] = tsm_config_hash(&configs[p]);
     }
     for (size_t s = 0; s < transfer->count; s++) {

@@ -3,6 +3,7 @@
 #ifndef TSM_SEARCH_TRANSFER_H
 #define TSM_SEARCH_TRANSFER_H
 
+#include "search/code_inputs.h"
 #include "search/encoding.h"
 #include "search/search.h"
 
@@ -12,7 +13,8 @@ typedef struct tsm_transfer {
     const tsm_encoding *encoding;
     struct tsm_source *sources;
     size_t count;
-    tsm_kernel kernel; /* the encoding's, with the opinions' terms */
+    tsm_code_inputs code; /* its owner may create it, on `kernel`, before any point is encoded */
+    tsm_kernel kernel;    /* the encoding's, with the terms of the opinions and of the code */
 } tsm_transfer;
 
 /* Uses the first TSM_MAX_SOURCES priors that have anything to say. The transfer starts zeroed, and

@@ -310,6 +310,45 @@ static void run_with_too_many_priors(int sizes) {
     tsm_text_free(&text);
 }
 
+/* Which configurations spill cannot be told from their parameters. */
+static bool spills(const tsm_config *config) {
+    return tsm_config_hash(config).high % 3 != 0;
+}
+
+static double valley_with_spills(const tsm_parameters *parameters, const tsm_config *config) {
+    return valley(parameters, config) * (spills(config) ? 5 : 1);
+}
+
+static double mean_best(rig *self, const tsm_resources *resources, landscape *times) {
+    enum { SEEDS = 8, BUDGET = 30 };
+    double sum = 0;
+    for (uint64_t seed = 0; seed < SEEDS; seed++) {
+        run(self, (tsm_search_options){.seed = seed, .budget = BUDGET, .resources = resources}, 3,
+            times);
+        sum += self->best;
+    }
+    return sum / SEEDS;
+}
+
+static void test_known_spills_help_or_do_little_harm(void **state) {
+    (void)state;
+    rig *self = open_rig(MEDIUM);
+    const size_t count = tsm_space_listed(self->space);
+    tsm_resources *resources = calloc(count, sizeof *resources);
+    require(resources);
+    for (size_t i = 0; i < count; i++) {
+        tsm_config config;
+        tsm_space_get(self->space, i, &config);
+        resources[i] = (tsm_resources){64, -1, spills(&config) ? 400 : 0, 0, 0.5};
+        if (i % 50 == 0) resources[i] = TSM_RESOURCES_UNKNOWN;
+    }
+    assert_true(mean_best(self, resources, valley_with_spills) <
+                0.95 * mean_best(self, NULL, valley_with_spills));
+    assert_true(mean_best(self, resources, valley) < 1.1 * mean_best(self, NULL, valley));
+    free(resources);
+    close_rig(self);
+}
+
 /* Ten sizes are the most whose pairs are all described. */
 static void test_the_most_parameters_and_too_many_priors(void **state) {
     (void)state;
@@ -329,6 +368,7 @@ int main(void) {
         cmocka_unit_test(test_a_space_too_large_to_list),
         cmocka_unit_test(test_it_stops_and_stays_stopped),
         cmocka_unit_test(test_priors_help_or_do_little_harm),
+        cmocka_unit_test(test_known_spills_help_or_do_little_harm),
         cmocka_unit_test(test_the_most_parameters_and_too_many_priors),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -80,3 +80,10 @@ def test_bad_input_is_refused(tilesmith):
         "compile", "k.yaml", "--target=cpu32", env={"TILESMITH_CACHE_MB": "0"}, status=2
     )
     assert "no binary cache" in off.err
+
+
+def test_the_search_passes_over_what_is_known_not_to_compile(tilesmith):
+    doubling(tilesmith, BODY.replace("!= 2", "< 2"), parameters={"P": list(range(8))})
+    assert compiled(tilesmith) == (2, 0, 6)
+    assert tuned(tilesmith, "--budget=4") == 0
+    assert sorted(by_value(tilesmith)) == [0, 1]

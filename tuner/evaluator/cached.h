@@ -15,7 +15,8 @@ bool tsm_evaluator_cache_overflowed(const tsm_evaluator *evaluator);
 tsm_status tsm_evaluation_cache_key(tsm_evaluation *evaluation, const tsm_config *config,
                                     tsm_hash *key, tsm_error *error);
 
-/* What TSM_GOAL_COMPILE would give, if the cache can tell. A failed compile counts. */
+/* What TSM_GOAL_COMPILE would give, if the cache can tell. A failed compile counts. Otherwise the
+ * outcome is that of a passing trial of which nothing is known. */
 bool tsm_evaluation_peek(tsm_evaluation *evaluation, const tsm_config *config,
                          tsm_outcome *outcome);
 

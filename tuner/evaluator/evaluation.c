@@ -70,6 +70,15 @@ size_t tsm_evaluation_pending(const tsm_evaluation *evaluation) {
     return evaluation->count;
 }
 
+size_t tsm_evaluation_backlog(const tsm_evaluation *evaluation) {
+    size_t count = 0;
+    for (size_t i = 0; i < evaluation->count; i++) {
+        const tsm_compile_job *compile = evaluation->trials[i]->compile;
+        count += compile && compile->ended;
+    }
+    return count;
+}
+
 tsm_status tsm_evaluation_submit(tsm_evaluation *evaluation, const tsm_config *config,
                                  tsm_goal goal, tsm_error *error) {
     if (!TSM_RESERVE(evaluation->trials, evaluation->capacity, evaluation->count + 1))
@@ -139,17 +148,29 @@ static tsm_status advance(tsm_evaluation *evaluation, tsm_error *error) {
     return TSM_OK;
 }
 
+/* It must not be with the runner. */
+static void remove_trial(tsm_evaluation *evaluation, size_t position) {
+    tsm_pending_trial **place = &evaluation->trials[position];
+    tsm_trial_release(*place);
+    free(*place);
+    evaluation->count--;
+    memmove(place, place + 1, (evaluation->count - position) * sizeof(tsm_pending_trial *));
+    tsm_compile_queue_prune(&evaluation->evaluator->compiles);
+}
+
+void tsm_evaluation_drop_slow_compiles(tsm_evaluation *evaluation, double seconds) {
+    for (size_t i = evaluation->count; i-- > 0;) {
+        const tsm_compile_job *compile = evaluation->trials[i]->compile;
+        if (!compile || compile->ended || !compile->job.sent_at) continue;
+        if (tsm_now() - compile->job.sent_at > seconds) remove_trial(evaluation, i);
+    }
+}
+
 static bool take_ended(tsm_evaluation *evaluation, tsm_outcome *outcome) {
     for (size_t i = 0; i < evaluation->count; i++) {
-        tsm_pending_trial *pending = evaluation->trials[i];
-        if (pending->stage != TSM_STAGE_ENDED) continue;
-        *outcome = pending->outcome;
-        tsm_trial_release(pending);
-        free(pending);
-        evaluation->count--;
-        memmove(&evaluation->trials[i], &evaluation->trials[i + 1],
-                (evaluation->count - i) * sizeof(tsm_pending_trial *));
-        tsm_compile_queue_prune(&evaluation->evaluator->compiles);
+        if (evaluation->trials[i]->stage != TSM_STAGE_ENDED) continue;
+        *outcome = evaluation->trials[i]->outcome;
+        remove_trial(evaluation, i);
         return true;
     }
     return false;

@@ -34,6 +34,9 @@ tsm_status tsm_evaluation_open(tsm_evaluator *evaluator, const tsm_problem *prob
                                const tsm_config *sample, tsm_evaluation **result, tsm_error *error);
 void tsm_evaluation_close(tsm_evaluation *evaluation); /* NULL is allowed */
 
+/* Has the device taken and the reference compiled while the caller does something else. */
+void tsm_evaluation_start(tsm_evaluation *evaluation);
+
 /* Waits until the reference and the runner's own kernels are compiled. Trials and races do that by
  * themselves. */
 tsm_status tsm_evaluation_prepare(tsm_evaluation *evaluation, tsm_error *error);
@@ -49,6 +52,9 @@ void tsm_evaluation_set_best(tsm_evaluation *evaluation, double time_us);
 bool tsm_evaluation_wants_more(const tsm_evaluation *evaluation);
 size_t tsm_evaluation_pending(const tsm_evaluation *evaluation);
 
+/* The pending trials that need no more than the device. */
+size_t tsm_evaluation_backlog(const tsm_evaluation *evaluation);
+
 /* Does not wait, and leaves an obstacle for the next wait to report. */
 tsm_status tsm_evaluation_submit(tsm_evaluation *evaluation, const tsm_config *config,
                                  tsm_goal goal, tsm_error *error);
@@ -63,6 +69,9 @@ tsm_status tsm_evaluation_await(tsm_evaluation *evaluation, tsm_outcome *outcome
 
 /* Drops the pending trials. The evaluation stays usable. */
 void tsm_evaluation_cancel(tsm_evaluation *evaluation);
+
+/* Drops those that have been with a compiler for longer than this. */
+void tsm_evaluation_drop_slow_compiles(tsm_evaluation *evaluation, double seconds);
 
 /* Verifies up to TSM_MAX_RACERS configurations again, and times them interleaved for about
  * `seconds`. `identities` may be NULL. */

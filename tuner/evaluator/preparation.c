@@ -159,6 +159,12 @@ tsm_status tsm_preparation_advance(tsm_evaluation *evaluation, tsm_error *error)
     return tsm_evaluation_fail(evaluation, obstacle, &cause, error);
 }
 
+/* What goes wrong here shows again in the next wait. */
+void tsm_evaluation_start(tsm_evaluation *evaluation) {
+    tsm_preparation_advance(evaluation, NULL);
+    tsm_evaluator_wait(evaluation->evaluator, 0, NULL);
+}
+
 tsm_status tsm_evaluation_prepare(tsm_evaluation *evaluation, tsm_error *error) {
     for (;;) {
         TSM_TRY(tsm_preparation_advance(evaluation, error));

@@ -5,6 +5,8 @@
 
 #include "tuner/base/clock.h"
 #include "tuner/evaluator/cached.h"
+#include "tuner/tune/compiled_space.h"
+#include "tuner/tune/pace.h"
 #include "tuner/tune/run.h"
 
 static const double tick_seconds = 0.2, gain = 0.995;
@@ -12,13 +14,19 @@ static const double tick_seconds = 0.2, gain = 0.995;
 /* Of a time limit, this much is kept for the final race. */
 static const double race_share = 0.2, longest_reserve = 1.5;
 
+/* With this many compiled trials waiting for the device, a search that learns proposes no more. */
+enum { LONGEST_BACKLOG = 3 };
+
 typedef struct searching {
     tsm_run *run;
     tsm_search *search;
-    size_t most_pending;
+    tsm_compiled_space compiled;
+    tsm_pace pace;
+    double device_seconds_before;
     size_t planned;
     double deadline;
     bool exhausted; /* the strategy has no more to propose */
+    bool stopping;  /* only a pending result could make the search go on */
     tsm_lessons lessons;
     size_t patience, gained_at, weighed; /* the last two count trials */
     double gained_us;
@@ -94,14 +102,23 @@ static tsm_status propose(searching *self, tsm_config *config, tsm_proposal *pro
     return tsm_search_ask(self->search, config, proposal, error);
 }
 
+/* A search that learns should hear results soon, so it runs only a little ahead. */
+static bool has_room(const searching *self) {
+    const tsm_evaluation *evaluation = self->run->evaluation;
+    if (!tsm_evaluation_wants_more(evaluation)) return false;
+    if (!tsm_search_adapts(self->search)) return true;
+    return tsm_evaluation_pending(evaluation) < tsm_pace_most_pending(&self->pace) &&
+           tsm_evaluation_backlog(evaluation) < LONGEST_BACKLOG;
+}
+
 static tsm_status feed(searching *self, tsm_error *error) {
-    tsm_evaluation *evaluation = self->run->evaluation;
-    while (!self->exhausted && !budget_is_spent(self) && tsm_evaluation_wants_more(evaluation) &&
-           tsm_evaluation_pending(evaluation) < self->most_pending && !patience_is_spent(self)) {
+    while (!self->exhausted && !self->stopping && !budget_is_spent(self) && has_room(self) &&
+           !patience_is_spent(self)) {
         tsm_config config;
         tsm_proposal proposal;
         TSM_TRY(propose(self, &config, &proposal, error));
         self->exhausted = proposal == TSM_SEARCH_DONE;
+        self->stopping = proposal == TSM_SEARCH_WAIT;
         if (proposal != TSM_PROPOSED) break;
         TSM_TRY(submit(self, &config, error));
     }
@@ -123,13 +140,25 @@ static void report(const searching *self, const tsm_outcome *outcome) {
     run->options->progress(run->options->user, run->problem, &progress);
 }
 
+static void note_pace(searching *self, const tsm_outcome *outcome) {
+    const tsm_trial *trial = &outcome->trial;
+    const double compile_seconds = trial->compile_ms / 1e3;
+    tsm_pace *pace = &self->pace;
+    pace->trials++;
+    if (!outcome->cached) pace->compile_seconds += compile_seconds;
+    pace->device_seconds = tsm_evaluator_load_of(self->run->evaluator).device_busy_seconds -
+                           self->device_seconds_before;
+    if (trial->timing.time_us <= self->run->best_us) pace->best_compile_seconds = compile_seconds;
+}
+
 static tsm_status accept(searching *self, const tsm_outcome *outcome, tsm_error *error) {
     tsm_run *run = self->run;
     TSM_TRY(reopen(run, error));
     TSM_TRY(tsm_run_store(run, &outcome->config, &outcome->trial, error));
     run->result->measured++;
+    note_pace(self, outcome);
     /* A result can give a strategy that had given up a reason to go on. */
-    self->exhausted = false;
+    self->exhausted = self->stopping = false;
     return tsm_search_tell(self->search, &outcome->config, tsm_run_time_of(run, &outcome->config),
                            error);
 }
@@ -141,12 +170,24 @@ static double deadline_of(const searching *self) {
     return run->start + run->options->seconds + run->options->spare_seconds;
 }
 
+static bool has_required_trials(const searching *self) {
+    const tsm_run *run = self->run;
+    for (size_t i = 0; i < self->lessons.rival_count; i++)
+        if (!tsm_map_get(&run->positions, tsm_config_hash(&self->lessons.rivals[i]), NULL))
+            return false;
+    return !run->has_default ||
+           tsm_map_get(&run->positions, tsm_config_hash(&run->default_config), NULL);
+}
+
 static tsm_status drive(searching *self, const char **reason, tsm_error *error) {
     tsm_evaluation *evaluation = self->run->evaluation;
     for (;;) {
         tsm_outcome outcome;
         bool got;
         TSM_TRY(feed(self, error));
+        if (self->stopping && has_required_trials(self))
+            tsm_evaluation_drop_slow_compiles(evaluation,
+                                              tsm_pace_longest_last_compile(&self->pace));
         if (!tsm_evaluation_pending(evaluation)) break;
         *reason = "its time was up";
         const double deadline = deadline_of(self);
@@ -166,15 +207,15 @@ static tsm_status drive(searching *self, const char **reason, tsm_error *error) 
     return TSM_OK;
 }
 
-/* A search that learns should hear results soon, so it runs only a little ahead of the compilers.
- * With one compiler it does not at all, and a seed then gives the same run for the same times. */
 static void plan(searching *self) {
     const tsm_run *run = self->run;
     const tsm_tune_options *options = run->options;
-    const size_t jobs = (size_t)tsm_evaluator_load_of(run->evaluator).jobs;
+    const tsm_evaluator_load load = tsm_evaluator_load_of(run->evaluator);
+    const tsm_space *space = self->compiled.space ? self->compiled.space : run->space;
     const bool adapts = tsm_search_adapts(self->search);
-    self->most_pending = !adapts ? SIZE_MAX : jobs == 1 ? 1 : jobs + 2;
-    self->planned = adapts && !options->budget ? 0 : tsm_space_listed(run->space);
+    self->pace.compilers = (size_t)load.jobs;
+    self->device_seconds_before = load.device_busy_seconds;
+    self->planned = adapts && !options->budget ? 0 : tsm_space_listed(space);
     if (options->budget && (!self->planned || options->budget < self->planned))
         self->planned = options->budget;
     self->patience = adapts && self->lessons.favourite_count ? options->patience : 0;
@@ -186,36 +227,50 @@ static void plan(searching *self) {
 }
 
 /* Where the default did compile, the machine that filled the cache lacked nothing. */
-static void trust_cached_failures(const tsm_run *run) {
+static bool cache_is_trustworthy(const tsm_run *run) {
     tsm_outcome outcome;
-    if (run->options->retry) return;
-    if (tsm_evaluation_peek(run->evaluation, &run->default_config, &outcome) &&
-        outcome.trial.verdict == TSM_TRIAL_OK)
-        tsm_evaluation_trust_cached_failures(run->evaluation);
+    return !run->options->retry &&
+           tsm_evaluation_peek(run->evaluation, &run->default_config, &outcome) &&
+           outcome.trial.verdict == TSM_TRIAL_OK;
+}
+
+/* Priors say more than the compiler can, and a search that has them is too short to repay reading
+ * the whole cache. */
+static tsm_status create_search(searching *self, tsm_error *error) {
+    const tsm_run *run = self->run;
+    const bool may_stop = !run->options->seconds || run->options->time_is_a_cap;
+    tsm_search_options options = {.strategy = run->options->strategy,
+                                  .seed = run->options->seed,
+                                  .budget = run->options->budget,
+                                  .stops_itself = !run->options->budget && may_stop,
+                                  .priors = self->lessons.priors,
+                                  .prior_count = self->lessons.prior_count};
+    TSM_TRY(tsm_search_create(run->space, &options, &self->search, error));
+    if (!cache_is_trustworthy(run)) return TSM_OK;
+    tsm_evaluation_trust_cached_failures(run->evaluation);
+    if (!tsm_search_adapts(self->search) || options.prior_count || budget_is_spent(self))
+        return TSM_OK;
+    if (!tsm_space_is_compiled(run->evaluation, run->space)) return TSM_OK;
+    if (!run->result->trials) tsm_evaluation_start(run->evaluation);
+    TSM_TRY(tsm_compiled_space_read(run->evaluation, run->space, &self->compiled, error));
+    if (!self->compiled.space) return TSM_OK;
+    tsm_search_free(self->search);
+    options.resources = self->compiled.resources;
+    return tsm_search_create(self->compiled.space, &options, &self->search, error);
 }
 
 tsm_status tsm_run_search(tsm_run *run, tsm_error *error) {
-    const tsm_tune_options *options = run->options;
-    tsm_lessons lessons;
-    TSM_TRY(tsm_run_gather_lessons(run, &lessons, error));
-    const bool may_stop = !options->seconds || options->time_is_a_cap;
-    const tsm_search_options search_options = {.strategy = options->strategy,
-                                               .seed = options->seed,
-                                               .budget = options->budget,
-                                               .stops_itself = !options->budget && may_stop,
-                                               .priors = lessons.priors,
-                                               .prior_count = lessons.prior_count};
-    searching self = {run, .lessons = lessons};
+    searching self = {run};
     const char *reason = "";
-    TSM_TRY(tsm_search_create(run->space, &search_options, &self.search, error));
-    plan(&self);
-    trust_cached_failures(run);
-    tsm_status status = TSM_OK;
+    TSM_TRY(tsm_run_gather_lessons(run, &self.lessons, error));
+    tsm_status status = create_search(&self, error);
+    if (status == TSM_OK) plan(&self);
     for (size_t i = 0; status == TSM_OK && i < run->result->trials; i++)
         status = tsm_search_tell(self.search, &run->trials[i].config, run->trials[i].time, error);
-    if (status == TSM_OK) status = submit_required(&self, &lessons, error);
+    if (status == TSM_OK) status = submit_required(&self, &self.lessons, error);
     if (status == TSM_OK) status = drive(&self, &reason, error);
     tsm_copy_string(run->result->stop_reason, sizeof run->result->stop_reason, reason);
     tsm_search_free(self.search);
+    tsm_compiled_space_free(&self.compiled);
     return status;
 }

@@ -33,6 +33,7 @@ typedef struct tsm_job {
     double timeout;   /* seconds that the worker may stay silent */
     tsm_job_state state;
     tsm_error cause; /* of any end but an answer */
+    double sent_at;  /* by tsm_now(), when a worker was given it; 0 until then */
     bool cancelled;  /* see tsm_pool_drop_cancelled */
 
     /* The pool's own. */

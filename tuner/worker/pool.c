@@ -56,6 +56,7 @@ void tsm_pool_close(tsm_worker_pool *pool) {
 
 void tsm_pool_submit(tsm_worker_pool *pool, tsm_job *job) {
     job->state = TSM_JOB_PENDING;
+    job->sent_at = 0;
     job->cancelled = job->retried = false;
     tsm_queue_push(&pool->waiting, job);
 }
@@ -102,6 +103,7 @@ static tsm_status send_job(tsm_worker_pool *pool, tsm_worker *worker, tsm_job *j
         worker->setup_number = setup->number;
     }
     if (!worker->sent.count) worker->last_heard = tsm_now();
+    job->sent_at = tsm_now();
     tsm_queue_push(&worker->sent, job);
     tsm_message_frame(&worker->outgoing, TSM_MESSAGE_REQUEST, &job->request);
     TSM_TRY(tsm_text_status(&worker->outgoing, error));
