@@ -15,7 +15,6 @@
 #include <unistd.h>
 
 #include "db/checksum.h"
-#include "db/rows.h"
 #include "tuner/base/clock.h"
 #include "tuner/base/file.h"
 

@@ -4,9 +4,13 @@
 
 #include <sqlite3.h>
 
-#include "db/served.h"
+#include "db/opening.h"
 
 enum { TSM_DB_APPLICATION_ID = 0x54736d68, TSM_DB_STATEMENTS = 48 }; /* "Tsmh" */
+
+/* Whether a row of `trial` is one whose kernel did not work. */
+#define TSM_SQL_IS_FAILURE                                                                         \
+    "origin = 'measured' AND status IN ('wrong_result', 'crashed', 'timeout', 'launch_failed')"
 
 /* scripts[i] turns format i into format i + 1; format 0 is the empty file. */
 typedef struct tsm_db_formats {

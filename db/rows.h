@@ -36,8 +36,6 @@ enum { TSM_SQL_TRIAL_COUNT = TSM_SQL_MEASUREMENT_COUNT + 5 };
 
 /* Trials that show a configuration not to work at their problem's shape. A later pass by another
  * method clears one, as a later pass by the same method replaces it. */
-#define TSM_SQL_IS_FAILURE                                                                         \
-    "origin = 'measured' AND status IN ('wrong_result', 'crashed', 'timeout', 'launch_failed')"
 #define TSM_SQL_FAILED_TRIALS                                                                      \
     "trial INDEXED BY trial_failure CROSS JOIN problem ON problem.id = problem_id"                 \
     " WHERE " TSM_SQL_IS_FAILURE " AND NOT EXISTS (SELECT 1 FROM trial AS later"                   \

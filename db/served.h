@@ -3,19 +3,7 @@
 #define TSM_DB_SERVED_H
 
 #include "db/db.h"
-
-typedef struct tsm_db_source {
-    const char *path;  /* or NULL, for */
-    const void *image; /* a file's bytes, which must outlive the connection */
-    size_t size;
-} tsm_db_source;
-
-/* What kind of TSM_ERROR_INPUT an open ended in. */
-typedef enum tsm_db_refusal {
-    TSM_DB_UNREACHABLE, /* missing or forbidden */
-    TSM_DB_UNUSABLE,    /* empty, damaged or foreign */
-    TSM_DB_NEWER
-} tsm_db_refusal;
+#include "db/opening.h"
 
 /* A configuration and its binary. */
 typedef struct tsm_db_build {
@@ -48,11 +36,6 @@ typedef tsm_status tsm_db_served_visitor(void *user, const tsm_db_served *row, t
 typedef tsm_status tsm_db_content_visitor(void *user, const tsm_db_content *content,
                                           tsm_error *error);
 
-/* Opens for this header and db/scope.h alone. Every query sees the database as the first one did.
- */
-tsm_status tsm_db_open_served(const tsm_db_source *source, tsm_db **db, tsm_db_refusal *refusal,
-                              tsm_error *error);
-
 /* The winners that are neither imported nor superseded, stale ones included. The visitor may read
  * content, rules and probes. A row that fails its checksum is an error. */
 tsm_status tsm_db_each_served(tsm_db *db, tsm_db_served_visitor *visit, void *user,
@@ -61,8 +44,5 @@ tsm_status tsm_db_each_served(tsm_db *db, tsm_db_served_visitor *visit, void *us
 /* Visits a binary or a recipe once. One that is missing or fails its checksum is an error. */
 tsm_status tsm_db_read_content(tsm_db *db, int64_t id, tsm_db_content_visitor *visit, void *user,
                                tsm_error *error);
-
-/* TSM_ERROR_INPUT, with a message that names the database. */
-tsm_status tsm_db_fail_damaged(const tsm_db *db, const char *why, tsm_error *error);
 
 #endif

@@ -3,6 +3,7 @@
 
 #include "db/rows.h"
 #include "db/rules.h"
+#include "db/served.h"
 
 #define PLACES_1                                                                                   \
     "?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18, ?19,"            \

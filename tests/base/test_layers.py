@@ -33,8 +33,6 @@ LEVELS = {
 
 # Units that are still part of a circle.
 KNOWN_CIRCLES = {
-    "db/rows",
-    "tuner/check/plan",
     "tuner/sweep/run",
     "tuner/tune/run",
 }

@@ -2,7 +2,7 @@
 #ifndef TSM_CHECK_PLAN_H
 #define TSM_CHECK_PLAN_H
 
-#include "tuner/check/check.h"
+#include "tuner/check/check_types.h"
 
 /* Whether two shapes agree in every value that reaches the source. */
 bool tsm_check_compile_alike(const tsm_spec *spec, const tsm_shape *a, const tsm_shape *b);
