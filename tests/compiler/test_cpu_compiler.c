@@ -48,10 +48,8 @@ static void open_fake_compiler(const char *action) {
 }
 
 static void run_language_kernels(void) {
-    const char *root = getenv("TILESMITH_SOURCE");
-    tsm_text path = {0}, source = {0};
-    tsm_text_format(&path, "%s/tests/compiler/cpu_language.cu", root ? root : ".");
-    assert_ok(tsm_file_read(path.data, 1 << 20, &source, &rig.error), &rig.error);
+    tsm_text source = {0};
+    rig_read_source(&rig, "tests/compiler/cpu_language.cu", &source);
     const tsm_compile_request request = {
         .source = source.data,
         .kernels = STRINGS("shared_declarations", "half_floats", "numbers", "groups")};
@@ -64,7 +62,6 @@ static void run_language_kernels(void) {
                   &rig.error);
     }
     rig_unload(&rig, &kernel);
-    tsm_text_free(&path);
     tsm_text_free(&source);
 }
 
@@ -85,7 +82,8 @@ static void what_needs_a_gpu_is_unsupported(void **state) {
     (void)state;
     static const char *const cases[][2] = {
         {"__global__ void k(int *p) { asm(\"mov.u32 %0, %%laneid;\" : \"=r\"(*p)); }", "assembly"},
-        {"#include <cub/cub.cuh>\n__global__ void k() {}", "template library"},
+        {"#include <cub/cub.cuh>\n__global__ void k() { cub::BlockScan<int, 8> scan; }",
+         "template library"},
         {"#include <mma.h>\nusing namespace nvcuda;\n__global__ void k() {}", "matrix"},
         {"__global__ void k(float *p) { __builtin_amdgcn_mfma_f32_4x4x1f32(p); }", "matrix"},
     };

@@ -8,19 +8,6 @@
 
 static test_rig rig;
 
-static void need_compiler(const char *target) {
-    char version[64];
-    const char *in_ci = getenv("CI");
-    rig_close(&rig);
-    rig = (test_rig){tsm_driver_for_target(target)};
-    require(rig.driver);
-    tsm_copy_string(rig.device.target, sizeof rig.device.target, target);
-    if (tsm_toolchain_of(rig.driver)->open(&rig.compiler, version, &rig.error) == TSM_OK) return;
-    if (in_ci && *in_ci) fail_msg("%s", rig.error.message);
-    print_message("skipped: %s\n", rig.error.message);
-    skip();
-}
-
 /* 144 values that stay live across a loop. */
 static const char hungry[] = "__global__ void BOUNDS k(float *x, int n) {\n"
                              "    float a[144];\n"
@@ -48,7 +35,7 @@ static tsm_resources resources_with(const char *bounds, uint32_t budget) {
 }
 
 static void a_register_budget_holds(void **state) {
-    need_compiler(*state);
+    rig_need_compiler(&rig, *state);
     const tsm_resources unlimited = resources_with("", 0), roomy = resources_with("", 128);
     const tsm_resources tight = resources_with("__launch_bounds__(256)", 64);
     print_message("%s: %d registers; with budgets of 128 and 64, %d and %d\n", (char *)*state,
@@ -59,19 +46,48 @@ static void a_register_budget_holds(void **state) {
     assert_true(tight.spill_bytes > roomy.spill_bytes && roomy.spill_bytes > 0);
 }
 
+static void a_register_budget_holds_for_each_kernel(void **state) {
+    rig_need_compiler(&rig, *state);
+    tsm_text source = {0};
+    tsm_text_format(&source, "__global__ void light(int *x) { *x = 1; }\n%s", hungry);
+    tsm_compile_request request = {.source = source.data,
+                                   .defines = "#define BOUNDS __launch_bounds__(256)\n",
+                                   .kernels = STRINGS("light", "k"),
+                                   .block_threads = 256,
+                                   .register_budget = 64};
+    tsm_binary binary = rig_compile(&rig, request);
+    assert_contains(rig_name(&binary, 0), "light");
+    assert_string_equal(rig_name(&binary, 1), "_Z1kPfi");
+    assert_true(binary.resources.registers < 24);
+    if (rig.driver->vendor == TSM_VENDOR_AMD) {
+        tsm_hip_kernel second;
+        require(tsm_hip_kernel_read(binary.code.data, binary.code.length, "_Z1kPfi", &second));
+        assert_in_range(second.resources.registers, 24, 64);
+    } else {
+        tsm_binary_free(&binary);
+        request.defines = "#define BOUNDS __maxnreg__(128)\n";
+        assert_ok(rig_try_compile(&rig, request, &binary), &rig.error);
+        assert_false(binary.compiled);
+        assert_contains(tsm_text_string(&binary.log), "k takes 128");
+    }
+    tsm_binary_free(&binary);
+    tsm_text_free(&source);
+}
+
 /* Two blocks of 1,024 threads leave a thread 32 registers on sm_90, and 64 on gfx942. */
 static void the_second_launch_bound_counts_blocks(void **state) {
-    need_compiler(*state);
+    rig_need_compiler(&rig, *state);
     const int registers = resources_with("__launch_bounds__(1024, 2)", 0).registers;
     assert_int_equal(registers, rig.driver->vendor == TSM_VENDOR_AMD ? 64 : 32);
+    /* A budget takes the place of NVIDIA's bounds, and must not undo them. */
+    if (rig.driver->vendor == TSM_VENDOR_NVIDIA)
+        assert_int_equal(resources_with("__launch_bounds__(1024, 2)", 200).registers, 32);
 }
 
 static void cuda_source_compiles_unchanged_and_runs_where_it_can(void **state) {
-    need_compiler(*state);
-    const char *root = getenv("TILESMITH_SOURCE");
-    tsm_text path = {0}, source = {0};
-    tsm_text_format(&path, "%s/tests/compiler/dialect.cu", root ? root : ".");
-    assert_ok(tsm_file_read(path.data, 1 << 20, &source, &rig.error), &rig.error);
+    rig_need_compiler(&rig, *state);
+    tsm_text source = {0};
+    rig_read_source(&rig, "tests/compiler/dialect.cu", &source);
     const tsm_compile_request request = {.source = source.data,
                                          .defines = "#define T 4\n#define N 4\n",
                                          .options = STRINGS("-DU=1", "--fmad=false", "-lineinfo")};
@@ -93,12 +109,11 @@ static void cuda_source_compiles_unchanged_and_runs_where_it_can(void **state) {
         tsm_binary binary = rig_compile(&rig, request);
         tsm_binary_free(&binary);
     }
-    tsm_text_free(&path);
     tsm_text_free(&source);
 }
 
 static void a_target_that_would_crash_hiprtc_is_unavailable(void **state) {
-    need_compiler(*state);
+    rig_need_compiler(&rig, *state);
     static const char *const rows[][2] = {
         {"gfx999", "cannot compile for gfx999"},  {"gfx999", " gfx90a "},
         {"gfx94", "cannot compile for gfx94;"},   {"gfx942:xnack", "features"},
@@ -114,7 +129,7 @@ static void a_target_that_would_crash_hiprtc_is_unavailable(void **state) {
 }
 
 static void hiprtc_failures_say_their_cause(void **state) {
-    need_compiler(*state);
+    rig_need_compiler(&rig, *state);
     static const char *const rows[][2] = {
         {SOURCE(__global__ void k(int *x) {
              __shared__ int tile[50000];
@@ -138,7 +153,7 @@ static void hiprtc_failures_say_their_cause(void **state) {
 }
 
 static void a_missing_scratch_folder_is_the_machines_fault(void **state) {
-    need_compiler(*state);
+    rig_need_compiler(&rig, *state);
     tsm_binary binary;
     const char *usual = getenv("TMPDIR");
     char *saved = strdup(usual ? usual : "/tmp");
@@ -154,7 +169,7 @@ static void a_missing_scratch_folder_is_the_machines_fault(void **state) {
 }
 
 static void metadata_is_read_and_damage_is_survived(void **state) {
-    need_compiler(*state);
+    rig_need_compiler(&rig, *state);
     tsm_binary binary = rig_compile(
         &rig, (tsm_compile_request){
                   .source = "static_assert(TSM_WARP_SIZE == 32 && UINT8_MAX);\n"
@@ -181,23 +196,22 @@ static void metadata_is_read_and_damage_is_survived(void **state) {
     tsm_binary_free(&binary);
 }
 
-#define FOR_TARGET(test, target)                                                                   \
-    { #test " for " target, test, NULL, NULL, target }
-
 /* AMD comes first: a HIP from conda needs its own libstdc++, which is newer than the one that
  * another library would bring in. */
 int main(void) {
     const struct CMUnitTest tests[] = {
-        FOR_TARGET(a_register_budget_holds, "gfx942"),
-        FOR_TARGET(a_register_budget_holds, "sm_90"),
-        FOR_TARGET(the_second_launch_bound_counts_blocks, "gfx942"),
-        FOR_TARGET(the_second_launch_bound_counts_blocks, "sm_90"),
-        FOR_TARGET(cuda_source_compiles_unchanged_and_runs_where_it_can, "gfx942"),
-        FOR_TARGET(cuda_source_compiles_unchanged_and_runs_where_it_can, "sm_90"),
-        FOR_TARGET(a_target_that_would_crash_hiprtc_is_unavailable, "gfx942"),
-        FOR_TARGET(hiprtc_failures_say_their_cause, "gfx942"),
-        FOR_TARGET(a_missing_scratch_folder_is_the_machines_fault, "gfx942"),
-        FOR_TARGET(metadata_is_read_and_damage_is_survived, "gfx1100"),
+        RIG_TEST(a_register_budget_holds, "gfx942"),
+        RIG_TEST(a_register_budget_holds, "sm_90"),
+        RIG_TEST(a_register_budget_holds_for_each_kernel, "gfx942"),
+        RIG_TEST(a_register_budget_holds_for_each_kernel, "sm_90"),
+        RIG_TEST(the_second_launch_bound_counts_blocks, "gfx942"),
+        RIG_TEST(the_second_launch_bound_counts_blocks, "sm_90"),
+        RIG_TEST(cuda_source_compiles_unchanged_and_runs_where_it_can, "gfx942"),
+        RIG_TEST(cuda_source_compiles_unchanged_and_runs_where_it_can, "sm_90"),
+        RIG_TEST(a_target_that_would_crash_hiprtc_is_unavailable, "gfx942"),
+        RIG_TEST(hiprtc_failures_say_their_cause, "gfx942"),
+        RIG_TEST(a_missing_scratch_folder_is_the_machines_fault, "gfx942"),
+        RIG_TEST(metadata_is_read_and_damage_is_survived, "gfx1100"),
     };
     const int failures = cmocka_run_group_tests(tests, NULL, NULL);
     rig_close(&rig);

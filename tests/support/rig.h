@@ -3,6 +3,7 @@
 #define TSM_TESTS_SUPPORT_RIG_H
 
 #include "tests/support/unit.h"
+#include "tuner/base/file.h"
 #include "tuner/compiler/compiler.h"
 
 /* Kernel source as code rather than as a quoted string. It all lands on one line. */
@@ -36,6 +37,33 @@ static inline void rig_close(test_rig *rig) {
     if (rig->compiler) tsm_toolchain_of(rig->driver)->close(rig->compiler);
     if (rig->context) rig->driver->close(rig->context);
     rig->compiler = rig->context = NULL;
+}
+
+/* A test whose state is a target's name. */
+#define RIG_TEST(test, target)                                                                     \
+    { #test " for " target, test, NULL, NULL, target }
+
+/* Starts afresh with this target's compiler. Outside CI, a missing one skips the test. */
+static inline void rig_need_compiler(test_rig *rig, const char *target) {
+    char version[64];
+    const char *in_ci = getenv("CI");
+    rig_close(rig);
+    *rig = (test_rig){tsm_driver_for_target(target)};
+    require(rig->driver);
+    tsm_copy_string(rig->device.target, sizeof rig->device.target, target);
+    if (tsm_toolchain_of(rig->driver)->open(&rig->compiler, version, &rig->error) == TSM_OK) return;
+    if (in_ci && *in_ci) fail_msg("%s", rig->error.message);
+    print_message("skipped: %s\n", rig->error.message);
+    skip();
+}
+
+/* `file` is relative to the repository's root. */
+static inline void rig_read_source(test_rig *rig, const char *file, tsm_text *source) {
+    const char *root = getenv("TILESMITH_SOURCE");
+    tsm_text path = {0};
+    tsm_text_format(&path, "%s/%s", root ? root : ".", file);
+    assert_ok(tsm_file_read(path.data, 1 << 20, source, &rig->error), &rig->error);
+    tsm_text_free(&path);
 }
 
 /* What the request leaves out is filled in. The kernel is `k` unless it names others. */

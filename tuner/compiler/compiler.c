@@ -24,12 +24,3 @@ void tsm_binary_free(tsm_binary *binary) {
     tsm_text_free(&binary->listing);
     *binary = (tsm_binary){0};
 }
-
-void tsm_compile_text(const tsm_compile_request *request, const char *prelude, tsm_text *text) {
-    tsm_text_format(text, "%s\n%s\n#line 1 \"", prelude, request->defines);
-    for (const char *next = request->path; *next; next++) {
-        if (*next == '"' || *next == '\\') tsm_text_add(text, "\\");
-        tsm_text_add_bytes(text, *next == '\n' ? "?" : next, 1);
-    }
-    tsm_text_format(text, "\"\n%s\n", request->source);
-}

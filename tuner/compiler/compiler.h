@@ -12,8 +12,9 @@
 /* Opaque to all but the toolchain that made it. */
 typedef void tsm_compiler;
 
-/* The compiled text is: the back end's prelude, `defines`, a #line for `path`, and `source`. The
- * prelude defines TSM_WARP_SIZE and one of TSM_TARGET_CUDA, TSM_TARGET_HIP and TSM_TARGET_CPU. */
+/* The compiled text is: the back end's prelude, the system headers that the source needs,
+ * `defines`, a #line for `path`, and `source`. The prelude defines TSM_WARP_SIZE and one of
+ * TSM_TARGET_CUDA, TSM_TARGET_HIP and TSM_TARGET_CPU. */
 typedef struct tsm_compile_request {
     const char *target;
     const char *path; /* absolute; its folder is searched first for "headers" */
@@ -23,7 +24,8 @@ typedef struct tsm_compile_request {
     tsm_strings symbols; /* __constant__ or __device__ variables */
     tsm_strings include_dirs, options;
     uint32_t block_threads;   /* 0 if not known */
-    uint32_t register_budget; /* 0 is no cap; one that cannot be kept fails the compile, with why */
+    uint32_t register_budget; /* for each kernel; 0 is no cap; one that cannot be kept fails the
+                                 compile */
     bool wants_listing;       /* compile with line tables, and fill the binary's `listing` */
 } tsm_compile_request;
 
@@ -55,8 +57,5 @@ typedef struct tsm_toolchain {
 const tsm_toolchain *tsm_toolchain_of(const tsm_driver *driver);
 
 void tsm_binary_free(tsm_binary *binary);
-
-/* Appends the text that a request stands for, after `prelude`. */
-void tsm_compile_text(const tsm_compile_request *request, const char *prelude, tsm_text *text);
 
 #endif

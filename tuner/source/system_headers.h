@@ -14,12 +14,15 @@ typedef enum tsm_header_part {
     TSM_PART_BFLOAT16,
     TSM_PART_FP8,
     TSM_PART_COMPLEX,
+    TSM_PART_SIMD, /* the bytes of a word; nvcc needs no header for it */
+    TSM_PART_TENSOR_MAP,
+    TSM_PART_PIPELINE, /* asynchronous copies */
     TSM_PART_GROUPS,
     TSM_PART_GROUP_ALGORITHMS,
-    TSM_PART_PIPELINE, /* asynchronous copies */
-    TSM_PART_CUB,      /* all of CUB that a kernel can call */
-    TSM_PART_HIP,      /* HIP's spellings */
-    TSM_PART_LIBRARY,  /* a vendor's library, which has no stand-in */
+    TSM_PART_LIBCUDA, /* libcu++ */
+    TSM_PART_CUB,     /* all of CUB that a kernel can call */
+    TSM_PART_HIP,     /* HIP's spellings */
+    TSM_PART_LIBRARY, /* a vendor's library, which has no stand-in */
     TSM_PART_COUNT
 } tsm_header_part;
 

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "tuner/base/file.h"
+#include "tuner/compiler/attempts.h"
 #include "tuner/compiler/cpu/headers.h"
 #include "tuner/compiler/cpu/library.h"
 #include "tuner/compiler/cpu/rewrite.h"
@@ -12,7 +13,7 @@
 #include "tuner/driver/elf.h"
 
 /* Raise it when a change to the C code here gives other binaries for the same source. */
-enum { REVISION = 1 };
+enum { REVISION = 2 };
 
 static const char language_flags[] = "-x c++ -std=c++17 -w -fno-exceptions -fno-rtti -fPIC";
 
@@ -28,12 +29,14 @@ typedef struct toolchain {
     tsm_text driver; /* a command line */
     tsm_text linker, support_library;
     bool is_clang;
+    tsm_attempts attempts;
 } toolchain;
 
 /* One compile under way. A step that fails clears `going` and leaves its reasons in `log`. */
 typedef struct job {
     const toolchain *tools;
     const tsm_compile_request *request;
+    const tsm_unit *unit;
     int lanes;
     bool going;
     tsm_text preprocessed, log;
@@ -98,26 +101,6 @@ static void cpu_compiler_close(tsm_compiler *compiler) {
     free(tools);
 }
 
-static tsm_status cpu_compiler_open(tsm_compiler **compiler, char version[64], tsm_error *error) {
-    toolchain *tools = calloc(1, sizeof *tools);
-    if (!tools) return tsm_fail_memory(error);
-    tsm_text banner = {0}, number = {0};
-    tsm_status status = find_driver(tools, &banner, error);
-    if (!status) status = ask(tools, "-dumpversion", &number, error);
-    if (!status) status = ask(tools, "-print-prog-name=ld", &tools->linker, error);
-    if (!status) status = ask(tools, "-print-libgcc-file-name", &tools->support_library, error);
-    if (!status) {
-        tools->is_clang = strstr(tsm_text_string(&banner), "clang");
-        describe(tools, banner.data, number.data, version);
-        *compiler = tools;
-    } else {
-        cpu_compiler_close(tools);
-    }
-    tsm_text_free(&banner);
-    tsm_text_free(&number);
-    return status;
-}
-
 static bool blames_machine(const char *log) {
     static const char *const signs[] = {
         "No space left on device", "Cannot allocate memory",    "out of memory allocating",
@@ -155,16 +138,18 @@ static void start_command(const job *self, tsm_text *command) {
 }
 
 /* Of a GPU compiler's options, only the preprocessor's mean anything here. */
-static void add_preprocessor_options(const tsm_compile_request *request, tsm_text *command) {
-    for (size_t i = 0; i < request->options.count; i++) {
-        const char *option = request->options.items[i];
+static void add_preprocessor_options(const job *self, tsm_text *command) {
+    const tsm_compile_request *request = self->request;
+    const tsm_string_list *options = &self->unit->options;
+    for (size_t i = 0; i < options->count; i++) {
+        const char *option = options->items[i];
         if (strncmp(option, "--define-macro=", 15) == 0) {
             tsm_text_add(command, "-D");
             tsm_cpu_command_add(command, option + 15);
         } else if (option[0] == '-' && option[1] && strchr("DUI", option[1])) {
             tsm_text_add_bytes(command, option, 2);
-            if (!option[2] && i + 1 < request->options.count)
-                option = request->options.items[++i];
+            if (!option[2] && i + 1 < options->count)
+                option = options->items[++i];
             else
                 option += 2 + strspn(option + 2, " ");
             tsm_cpu_command_add(command, option);
@@ -203,24 +188,21 @@ static void add_exports(const tsm_compile_request *request, tsm_text *text, tsm_
 }
 
 static tsm_status preprocess(job *self, tsm_text *names, tsm_error *error) {
-    tsm_cpu_headers headers = {0};
-    tsm_text source = {0}, macros = {0}, input = {0}, command = {0};
-    tsm_cpu_library_macros(self->lanes, &macros);
-    tsm_status status = tsm_cpu_headers_redirect(&headers, self->request, &macros, &source, error);
-    if (!status) status = tsm_text_status(&macros, error);
+    tsm_cpu_headers headers = {self->request, self->unit};
+    tsm_text source = {0}, input = {0}, command = {0};
+    tsm_cpu_library_macros(self->lanes, &source);
+    tsm_text_format(&source, "%s%s", tsm_text_string(&self->unit->headers), self->unit->body.data);
+    tsm_status status = tsm_text_status(&source, error);
+    if (!status) status = tsm_cpu_headers_redirect(&headers, source.data, &input, error);
     if (!status) {
-        tsm_compile_request redirected = *self->request;
-        redirected.source = tsm_text_string(&source);
-        tsm_compile_text(&redirected, macros.data, &input);
         add_exports(self->request, &input, names);
         start_command(self, &command);
-        add_preprocessor_options(self->request, &command);
+        add_preprocessor_options(self, &command);
         tsm_cpu_command_add_words(&command, "-E -");
         status = run_step(self, &command, &input, &self->preprocessed, error);
     }
     tsm_cpu_headers_free(&headers);
     tsm_text_free(&source);
-    tsm_text_free(&macros);
     tsm_text_free(&input);
     return status;
 }
@@ -279,25 +261,19 @@ static void keep_errors(const char *log, tsm_text *kept) {
 /* A GPU's feature is blamed only on a guess, so the compiler's own words follow. */
 static void explain_failure(const job *self, tsm_binary *binary) {
     const char *log = tsm_text_string(&self->log), *feature = NULL;
-    const bool has_assembly = strstr(log, "tsm_cpu_inline_assembly");
-    if (has_assembly)
-        feature = "inline assembly";
+    const char *unlinked = tsm_cpu_unlinked_feature(log);
+    if (unlinked)
+        feature = unlinked;
     else if (self->object.descriptor)
-        feature = tsm_cpu_gpu_feature(tsm_text_string(&self->preprocessed));
+        feature = tsm_cpu_gpu_feature(tsm_text_string(&self->preprocessed), log);
     binary->unsupported = feature;
     if (feature) tsm_text_format(&binary->log, TSM_NOT_RUNNABLE ": the kernel needs %s", feature);
-    if (!has_assembly) keep_errors(log, &binary->log);
+    if (!unlinked) keep_errors(log, &binary->log);
 }
 
-static tsm_status cpu_compile(tsm_compiler *compiler, const tsm_compile_request *request,
-                              tsm_binary *binary, tsm_error *error) {
-    const bool is_wide = strcmp(request->target, "cpu64") == 0;
-    if (!is_wide && strcmp(request->target, "cpu32") != 0)
-        return tsm_fail(error, TSM_ERROR_UNAVAILABLE,
-                        "the cpu back end has the targets cpu32 and cpu64, but not %s",
-                        request->target);
-    job self = {.tools = compiler, .request = request, .lanes = is_wide ? 64 : 32};
-    binary->resources = TSM_RESOURCES_UNKNOWN;
+static tsm_status compile_unit(tsm_compiler *compiler, const tsm_compile_request *request,
+                               const tsm_unit *unit, tsm_binary *binary, tsm_error *error) {
+    job self = {compiler, request, unit, strcmp(request->target, "cpu64") == 0 ? 64 : 32};
     tsm_status status = preprocess(&self, &binary->names, error);
     if (!status && self.going) status = translate(&self, error);
     if (!status && self.going) status = link_object(&self, &binary->code, error);
@@ -313,6 +289,37 @@ static tsm_status cpu_compile(tsm_compiler *compiler, const tsm_compile_request 
     tsm_text_free(&self.preprocessed);
     tsm_text_free(&self.log);
     tsm_cpu_file_close(&self.object);
+    return status;
+}
+
+static tsm_status cpu_compile(tsm_compiler *compiler, const tsm_compile_request *request,
+                              tsm_binary *binary, tsm_error *error) {
+    toolchain *tools = compiler;
+    if (strcmp(request->target, "cpu64") != 0 && strcmp(request->target, "cpu32") != 0)
+        return tsm_fail(error, TSM_ERROR_UNAVAILABLE,
+                        "the cpu back end has the targets cpu32 and cpu64, but not %s",
+                        request->target);
+    return tsm_attempts_compile(&tools->attempts, tools, request, binary, error);
+}
+
+static tsm_status cpu_compiler_open(tsm_compiler **compiler, char version[64], tsm_error *error) {
+    toolchain *tools = calloc(1, sizeof *tools);
+    if (!tools) return tsm_fail_memory(error);
+    tools->attempts = (tsm_attempts){TSM_DIALECT_CPU, compile_unit};
+    tsm_text banner = {0}, number = {0};
+    tsm_status status = find_driver(tools, &banner, error);
+    if (!status) status = ask(tools, "-dumpversion", &number, error);
+    if (!status) status = ask(tools, "-print-prog-name=ld", &tools->linker, error);
+    if (!status) status = ask(tools, "-print-libgcc-file-name", &tools->support_library, error);
+    if (!status) {
+        tools->is_clang = strstr(tsm_text_string(&banner), "clang");
+        describe(tools, banner.data, number.data, version);
+        *compiler = tools;
+    } else {
+        cpu_compiler_close(tools);
+    }
+    tsm_text_free(&banner);
+    tsm_text_free(&number);
     return status;
 }
 

@@ -44,17 +44,21 @@ template <int Mantissa> float tsm_cpu_widen(unsigned bits) {
 // `name` is the type as its conversions spell it.
 #define TSM_HALF(H, name, mantissa)                                                                \
     struct H##_raw { unsigned short x; };                                                          \
+    struct H##2_raw { unsigned short x, y; };                                                      \
     struct H {                                                                                     \
         unsigned short __x;                                                                        \
         H() = default;                                                                             \
         H(double value) : __x(tsm_cpu_narrow<mantissa>(value)) {}                                  \
         H(H##_raw raw) : __x(raw.x) {}                                                             \
+        operator H##_raw() const { return {__x}; }                                                 \
         operator float() const { return tsm_cpu_widen<mantissa>(__x); }                            \
     };                                                                                             \
     struct alignas(4) H##2 {                                                                       \
         H x, y;                                                                                    \
         H##2() = default;                                                                          \
         H##2(H low, H high) : x(low), y(high) {}                                                   \
+        H##2(H##2_raw raw) : x(H##_raw{raw.x}), y(H##_raw{raw.y}) {}                               \
+        operator H##2_raw() const { return {x.__x, y.__x}; }                                       \
     };                                                                                             \
     inline H __float2##name(float a) { return a; }                                                 \
     inline H __float2##name##_rn(float a) { return a; }                                            \

@@ -34,6 +34,16 @@ inline unsigned __funnelshift_l(unsigned low, unsigned high, unsigned shift) {
 inline unsigned __funnelshift_r(unsigned low, unsigned high, unsigned shift) {
     return ((tsm_cpu_bits)high << 32 | low) >> (shift & 31);
 }
+inline unsigned __funnelshift_lc(unsigned low, unsigned high, unsigned shift) {
+    return shift < 32 ? __funnelshift_l(low, high, shift) : low;
+}
+inline unsigned __funnelshift_rc(unsigned low, unsigned high, unsigned shift) {
+    return shift < 32 ? __funnelshift_r(low, high, shift) : high;
+}
+inline int __hadd(int a, int b) { return ((long long)a + b) >> 1; }
+inline int __rhadd(int a, int b) { return ((long long)a + b + 1) >> 1; }
+inline unsigned __uhadd(unsigned a, unsigned b) { return ((tsm_cpu_bits)a + b) >> 1; }
+inline unsigned __urhadd(unsigned a, unsigned b) { return ((tsm_cpu_bits)a + b + 1) >> 1; }
 inline int __mul24(int a, int b) { return (a << 8 >> 8) * (b << 8 >> 8); }
 inline unsigned __umul24(unsigned a, unsigned b) { return (a & 0xffffff) * (b & 0xffffff); }
 inline int __mulhi(int a, int b) { return (long long)a * b >> 32; }

@@ -3,12 +3,10 @@
 #include <string.h>
 
 #include "tuner/compiler/cpu/token.h"
+#include "tuner/compiler/parts.h"
 
 static const char macros[] = {
 #include "tuner/compiler/cpu/macros.cuh.inc"
-};
-static const char math_constants[] = {
-#include "tuner/compiler/math_constants.cuh.inc"
 };
 static const char interface[] = {
 #include "tuner/driver/cpu/interface.cuh.inc"
@@ -34,9 +32,6 @@ static const char intrinsic[] = {
 static const char half[] = {
 #include "tuner/compiler/cpu/half.cuh.inc"
 };
-static const char groups[] = {
-#include "tuner/compiler/cpu/groups.cuh.inc"
-};
 
 enum { WARP = 1, ATOMIC = 2, VECTOR = 4, MATH = 8, INTRINSIC = 16, HALF = 32 };
 
@@ -47,7 +42,7 @@ static const struct part {
     const char *cues;
 } parts[] = {
     {warp, 0, "__shfl __ballot __any __all __uni __reduce __syncwarp __active __lane __match"},
-    {atomic, 0, "atomic unsafeAtomic"},
+    {atomic, 0, "atomic unsafeAtomic tsm_cpu_give_way"},
     {vector, 0, "make_ char uchar short ushort int uint long ulong float double"},
     {math, 0,
      "sqrt cbrt fabs exp log sin cos tan asin acos atan erf lgamma tgamma floor ceil trunc round "
@@ -57,18 +52,18 @@ static const struct part {
      "max umin umax llm ullm"},
     {intrinsic, MATH,
      "__uint __int __float __long __double __hilo __popc __ffs __clz __brev __byte __funnel __mul "
-     "__umul __sa __usad __exp __log __sin __cos __tan __pow __f __d __ll __ull"},
+     "__umul __sa __hadd __rhadd __uhadd __urhadd __usad __exp __log __sin __cos __tan __pow __f "
+     "__d __ll __ull"},
     {half, VECTOR | MATH | INTRINSIC, ""},
     {"TSM_HALF(__half, half, 10)", HALF, "__half __float2half"},
     {"TSM_HALF(__nv_bfloat16, bfloat16, 7)\n"
      "typedef __nv_bfloat16 nv_bfloat16, __hip_bfloat16;\n"
      "typedef __nv_bfloat162 nv_bfloat162, __hip_bfloat162;",
      HALF, "__nv_bfloat16 __hip_bfloat16"},
-    {groups, WARP, "cooperative_groups"},
 };
 
 void tsm_cpu_library_macros(int lanes, tsm_text *text) {
-    tsm_text_format(text, "#define TSM_WARP_SIZE %d\n%s%s", lanes, macros, math_constants);
+    tsm_text_format(text, "#define TSM_WARP_SIZE %d\n%s", lanes, macros);
 }
 
 static bool is_cued(tsm_cpu_token word, const char *cues) {
@@ -105,7 +100,7 @@ void tsm_cpu_library_for(const char *source, int lanes, tsm_text *text) {
 
 void tsm_cpu_library_hash(tsm_hash *hash) {
     tsm_hash_add_string(hash, macros);
-    tsm_hash_add_string(hash, math_constants);
+    tsm_parts_hash(TSM_DIALECT_CPU, hash);
     tsm_hash_add_string(hash, interface);
     tsm_hash_add_string(hash, core);
     for (size_t i = 0; i < TSM_COUNT(parts); i++) {

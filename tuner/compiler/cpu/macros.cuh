@@ -23,8 +23,10 @@
 #define __grid_constant__
 #define __forceinline__
 #define __noinline__
+#define __inline_hint__
 #define __launch_bounds__(...)
 #define __maxnreg__(...)
+#define __cluster_dims__(...)
 #define __align__(...) __attribute__((__aligned__(__VA_ARGS__)))
 #define __builtin_assume(...) ((void)0)
 
@@ -39,13 +41,11 @@
 #endif
 
 #define NULL __null
-#define INFINITY __builtin_inff()
-#define NAN __builtin_nanf("")
-#define HUGE_VALF __builtin_inff()
-#define HUGE_VAL __builtin_inf()
-#define CUDART_INF_F INFINITY
-#define CUDART_INF HUGE_VAL
-#define CUDART_NAN_F NAN
-#define CUDART_NAN __builtin_nan("")
-#define CUDART_PI_F 3.141592654f
-#define CUDART_PI M_PI
+
+// What the shared stand-ins need from a back end.
+#define TSM_INLINE inline
+#define TSM_CONSTEXPR constexpr
+#define TSM_OFFSET_OF __builtin_offsetof
+#define TSM_FLOAT_OF_BITS(bits) __builtin_bit_cast(float, bits)
+#define tsm_let_others_run tsm_cpu_give_way
+#define tsm_keep_order() ((void)0)

@@ -144,10 +144,28 @@ void tsm_cpu_rewrite(const char *source, tsm_text *result) {
     copy_until(&self, token.end);
 }
 
-const char *tsm_cpu_gpu_feature(const char *source) {
-    static const struct {
-        const char *prefix, *feature;
-    } signs[] = {
+typedef struct feature_sign {
+    const char *text, *feature;
+} feature_sign;
+
+static const char *first_feature(const char *text, const feature_sign *signs, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (strstr(text, signs[i].text)) return signs[i].feature;
+    return NULL;
+}
+
+const char *tsm_cpu_unlinked_feature(const char *log) {
+    static const feature_sign signs[] = {
+        {"tsm_cpu_inline_assembly", "inline assembly"},
+        {"tsm_grid_barrier", "a barrier across the grid"},
+        {"tsm_cpu_cluster", "thread-block clusters"},
+    };
+    return strstr(log, "undefined") ? first_feature(log, signs, TSM_COUNT(signs)) : NULL;
+}
+
+const char *tsm_cpu_gpu_feature(const char *source, const char *log) {
+    static const char library[] = "a vendor's template library";
+    static const feature_sign signs[] = {
         {"nvcuda", "matrix instructions"},
         {"rocwmma", "matrix instructions"},
         {"__builtin_amdgcn_mfma", "matrix instructions"},
@@ -155,13 +173,25 @@ const char *tsm_cpu_gpu_feature(const char *source) {
         {"__builtin_amdgcn_", "AMD's built-in instructions"},
         {"__nvvm_", "NVIDIA's built-in instructions"},
         {"__cvta_", "NVIDIA's address spaces"},
-        {"__pipeline_", "asynchronous copies"},
-        {"cooperative_groups", "a cooperative group other than a block or a tile"},
-        {"cudaTextureObject_t", "textures"},
-        {"tsm_cpu_vendor_library", "a vendor's template library"},
-        {"__nv_fp8", "8-bit floats"},
+        {"TextureObject_t", "textures"},
+        {"SurfaceObject_t", "textures"},
+        {"<<<", "dynamic parallelism"},
+        {"cub::", library},
+        {"namespace cub", library},
+        {"cute::", library},
+        {"namespace cute", library},
+        {"cutlass::", library},
+        {"thrust::", library},
+        {"rocprim::", library},
+        {"curand", "a vendor's random numbers"},
+        {"hiprand", "a vendor's random numbers"},
     };
-    for (size_t i = 0; i < TSM_COUNT(signs); i++)
-        if (strstr(source, signs[i].prefix)) return signs[i].feature;
-    return NULL;
+    static const feature_sign complaints[] = {
+        {"only NVIDIA", "what only NVIDIA has"},
+        {"of 'cuda'", "more of libcu++ than the cpu device has"},
+        {"namespace 'cuda'", "more of libcu++ than the cpu device has"},
+        {"cuda::", "more of libcu++ than the cpu device has"},
+    };
+    const char *feature = first_feature(source, signs, TSM_COUNT(signs));
+    return feature ? feature : first_feature(log, complaints, TSM_COUNT(complaints));
 }

@@ -15,6 +15,9 @@
 void tsm_cpu_rewrite(const char *source, tsm_text *result);
 
 /* What the source uses that only a GPU has, such as "matrix instructions", or NULL. */
-const char *tsm_cpu_gpu_feature(const char *source);
+const char *tsm_cpu_gpu_feature(const char *source, const char *log);
+
+/* The feature whose stand-in, which is never defined, failed the link; or NULL. */
+const char *tsm_cpu_unlinked_feature(const char *log);
 
 #endif

@@ -27,6 +27,10 @@ tsm_status tsm_nvrtc_load(tsm_nvrtc *nvrtc, tsm_error *error) {
     nvrtc->nvrtcVersion(&major, &minor);
     nvrtc->version = major * 100 + minor;
 
+    /* Headers are precompiled only if they fit this heap, whose pages cost nothing until used. */
+    int (*set_heap_size)(size_t) = (int (*)(size_t))dlsym(library, "nvrtcSetPCHHeapSize");
+    if (set_heap_size) set_heap_size((size_t)1 << 30);
+
     /* NVRTC opens this by name alone, which fails in a prefix that the loader does not know. */
     tsm_text builtins = {0};
     tsm_text_format(&builtins, "%s/libnvrtc-builtins.so.%d.%d", tsm_text_string(&nvrtc->folder),

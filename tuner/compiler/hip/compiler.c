@@ -5,11 +5,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+#include "tuner/compiler/attempts.h"
 #include "tuner/compiler/hip/dialect.h"
 #include "tuner/compiler/hip/target.h"
+#include "tuner/compiler/precompiled.h"
 #include "tuner/driver/hip/api.h"
 #include "tuner/driver/hip/metadata.h"
 
@@ -18,30 +21,11 @@ typedef struct hip_compiler {
     tsm_hip_comgr comgr;
     bool has_comgr;
     char version[64];
+    tsm_attempts attempts;
+    tsm_precompiled_set precompiled;
+    tsm_hash subject; /* the latest kernel that needed concessions, and which */
+    unsigned concessions;
 } hip_compiler;
-
-static tsm_status hip_compiler_open(tsm_compiler **compiler, char version[64], tsm_error *error) {
-    hip_compiler found = {0};
-    char release[32];
-    TSM_TRY(tsm_hip_rtc_load(&found.rtc, release, error));
-    found.has_comgr = tsm_hip_comgr_find(&found.rtc, &found.comgr);
-    size_t major = 0, minor = 0;
-    if (found.has_comgr) found.comgr.amd_comgr_get_version(&major, &minor);
-    if (strchr(release, '.'))
-        snprintf(found.version, sizeof found.version, "hipRTC %s", release);
-    else
-        snprintf(found.version, sizeof found.version, "hipRTC (comgr %zu.%zu)", major, minor);
-    hip_compiler *self = malloc(sizeof *self);
-    if (!self) return tsm_fail_memory(error);
-    *self = found;
-    tsm_copy_string(version, 64, self->version);
-    *compiler = self;
-    return TSM_OK;
-}
-
-static void hip_compiler_close(tsm_compiler *compiler) {
-    free(compiler);
-}
 
 static tsm_status check(const tsm_hip_rtc *rtc, int result, tsm_error *error) {
     if (result == 0) return TSM_OK;
@@ -113,10 +97,6 @@ static void explain(const char *log, const char *target, tsm_text *explained) {
     if (strstr(log, "unknown argument"))
         tsm_text_add(explained,
                      "note: an option for NVRTC alone goes under options: {nvidia: ...}\n");
-    if (strstr(log, "<inline asm>") || strstr(log, "' in asm"))
-        tsm_text_format(explained,
-                        "note: %.*s cannot run PTX; put inline PTX under #ifdef TSM_TARGET_CUDA\n",
-                        length, target);
 }
 
 static tsm_status read_failure(const tsm_hip_rtc *rtc, void *program, const char *target,
@@ -131,22 +111,24 @@ static tsm_status read_failure(const tsm_hip_rtc *rtc, void *program, const char
 }
 
 static bool read_resources(const tsm_compile_request *request, tsm_binary *binary) {
-    tsm_hip_kernel kernel;
-    if (request->kernels.count == 0) return true;
-    if (!tsm_hip_kernel_read(binary->code.data, binary->code.length, binary->names.data, &kernel)) {
-        tsm_text_format(&binary->log, "error: %s is not a __global__ function",
-                        request->kernels.items[0]);
+    const char *name = binary->names.data;
+    for (size_t i = 0; i < request->kernels.count; i++, name += strlen(name) + 1) {
+        tsm_hip_kernel kernel;
+        if (!tsm_hip_kernel_read(binary->code.data, binary->code.length, name, &kernel)) {
+            tsm_text_format(&binary->log, "error: %s is not a __global__ function",
+                            request->kernels.items[i]);
+            return false;
+        }
+        if (i == 0) binary->resources = kernel.resources;
+        const uint32_t budget = request->register_budget;
+        if (!budget || kernel.resources.registers <= (int64_t)budget) continue;
+        tsm_text_format(&binary->log,
+                        "error: %s uses %d registers, over its budget of %u: the compiler cannot "
+                        "spill that far, or a function that is not inlined takes them",
+                        request->kernels.items[i], kernel.resources.registers, budget);
         return false;
     }
-    binary->resources = kernel.resources;
-    if (!request->register_budget ||
-        kernel.resources.registers <= (int64_t)request->register_budget)
-        return true;
-    tsm_text_format(&binary->log,
-                    "error: the kernel uses %d registers, over its budget of %u: the compiler "
-                    "cannot spill that far, or a function that is not inlined takes them",
-                    kernel.resources.registers, request->register_budget);
-    return false;
+    return true;
 }
 
 static tsm_status read_success(const tsm_hip_rtc *rtc, void *program,
@@ -167,48 +149,165 @@ static tsm_status read_success(const tsm_hip_rtc *rtc, void *program,
     return TSM_OK;
 }
 
-static tsm_status build(const tsm_hip_rtc *rtc, void *program, const tsm_hip_input *input,
-                        const tsm_compile_request *request, tsm_binary *binary, tsm_error *error) {
-    TSM_TRY(add_names(rtc, program, request, error));
-    const int result = rtc->hiprtcCompileProgram(program, input->option_count, input->options);
-    if (result == TSM_HIPRTC_COMPILATION || result == TSM_HIPRTC_INVALID_OPTION)
-        return read_failure(rtc, program, request->target, binary, error);
-    TSM_TRY(check(rtc, result, error));
-    return read_success(rtc, program, request, binary, error);
+static tsm_status create_program(const tsm_hip_rtc *rtc, const tsm_unit *unit, const tsm_text *text,
+                                 void **program, tsm_error *error) {
+    TSM_TRY(tsm_text_status(text, error));
+    return check(rtc,
+                 rtc->hiprtcCreateProgram(program, text->data, "kernel.hip",
+                                          (int)unit->file_names.count, unit->file_texts.items,
+                                          unit->file_names.items),
+                 error);
 }
 
-static tsm_status attempt(const tsm_hip_rtc *rtc, const tsm_compile_request *request,
-                          unsigned concessions, tsm_binary *binary, tsm_error *error) {
-    *binary = (tsm_binary){.resources = TSM_RESOURCES_UNKNOWN};
-    tsm_hip_input input = {0};
+static int run_compiler(const tsm_hip_rtc *rtc, void *program, const tsm_hip_input *input) {
+    if (input->failed) return TSM_HIPRTC_OUT_OF_MEMORY;
+    return rtc->hiprtcCompileProgram(program, (int)input->options.count, input->options.items);
+}
+
+static void add_front_end_option(tsm_hip_input *input, const char *option) {
+    tsm_hip_input_add_option(input, "-Xclang", "");
+    tsm_hip_input_add_option(input, option, "");
+}
+
+/* Reading hipRTC's built-in header takes five times as long as compiling a small kernel. hipRTC
+ * has no call to precompile it, but when asked for bitcode it hands back whatever clang wrote.
+ * Returns an open file, or -1. */
+static int precompile(const tsm_hip_rtc *rtc, const tsm_unit *unit, tsm_hip_input *input) {
+    const size_t usual = input->options.count;
+    tsm_hip_input_add_option(input, "-fgpu-rdc", "");
+    add_front_end_option(input, "-emit-pch");
+    add_front_end_option(input, "-fmodules-embed-all-files"); /* hipRTC deletes them */
     void *program = NULL;
-    tsm_status status = tsm_hip_input_make(request, concessions, &input, error);
-    if (status == TSM_OK)
-        status = check(rtc,
-                       rtc->hiprtcCreateProgram(&program, input.text.data, "kernel.hip",
-                                                input.header_count, input.header_texts,
-                                                input.header_names),
-                       error);
-    if (status == TSM_OK) status = build(rtc, program, &input, request, binary, error);
-    if (status == TSM_OK) status = tsm_text_status(&binary->log, error);
+    tsm_text bytes = {0};
+    tsm_error ignored;
+    int file = -1;
+    if (create_program(rtc, unit, &input->headers, &program, &ignored) == TSM_OK &&
+        run_compiler(rtc, program, input) == 0)
+        fetch(rtc, program, rtc->hiprtcGetBitcodeSize, rtc->hiprtcGetBitcode, &bytes, &ignored);
+    if (!bytes.failed && strncmp(tsm_text_string(&bytes), "CPCH", 4) == 0)
+        file = memfd_create("precompiled", MFD_CLOEXEC);
+    if (file >= 0 && write(file, bytes.data, bytes.length) != (ssize_t)bytes.length) {
+        close(file);
+        file = -1;
+    }
     if (program) rtc->hiprtcDestroyProgram(&program);
+    tsm_text_free(&bytes);
+    input->options.count = usual;
+    return file;
+}
+
+static tsm_precompiled *precompiled_for(hip_compiler *self, const tsm_unit *unit,
+                                        tsm_hip_input *input) {
+    tsm_hash key = {0};
+    tsm_hash_add(&key, input->headers.data, input->headers.length);
+    for (size_t i = 0; i < input->options.count; i++)
+        tsm_hash_add_string(&key, input->options.items[i]);
+    tsm_precompiled *precompiled = tsm_precompiled_for(&self->precompiled, key);
+    if (!precompiled->was_tried)
+        tsm_precompiled_keep(precompiled, precompile(&self->rtc, unit, input));
+    return precompiled;
+}
+
+static tsm_status build(const tsm_hip_rtc *rtc, const tsm_compile_request *request,
+                        const tsm_unit *unit, const tsm_precompiled *precompiled,
+                        tsm_hip_input *input, tsm_binary *binary, tsm_error *error) {
+    tsm_text text = {0};
+    if (precompiled->file) {
+        add_front_end_option(input, "-include-pch");
+        add_front_end_option(input, precompiled->path);
+        add_front_end_option(input, "-fno-validate-pch");
+    } else {
+        tsm_text_add(&text, input->headers.data);
+    }
+    tsm_text_add(&text, input->body.data);
+    /* Otherwise a kernel with no launch bounds is compiled for 1,024 threads: 128 registers. */
+    char threads[16];
+    snprintf(threads, sizeof threads, "%u", request->block_threads);
+    if (request->block_threads > 0 && request->block_threads <= 1024)
+        tsm_hip_input_add_option(input, "--gpu-max-threads-per-block=", threads);
+
+    void *program = NULL;
+    tsm_status status = create_program(rtc, unit, &text, &program, error);
+    if (status == TSM_OK) status = add_names(rtc, program, request, error);
+    const int result = status == TSM_OK ? run_compiler(rtc, program, input) : 0;
+    if (result == TSM_HIPRTC_COMPILATION || result == TSM_HIPRTC_INVALID_OPTION)
+        status = read_failure(rtc, program, request->target, binary, error);
+    else if (result != 0)
+        status = check(rtc, result, error);
+    else if (status == TSM_OK)
+        status = read_success(rtc, program, request, binary, error);
+    if (program) rtc->hiprtcDestroyProgram(&program);
+    tsm_text_free(&text);
+    return status;
+}
+
+static tsm_status compile_with(hip_compiler *self, const tsm_compile_request *request,
+                               const tsm_unit *unit, unsigned concessions, tsm_binary *binary,
+                               tsm_error *error) {
+    tsm_hip_input input = {0};
+    tsm_binary_free(binary);
+    binary->resources = TSM_RESOURCES_UNKNOWN;
+    tsm_status status = tsm_hip_input_make(request, unit, concessions, &input, error);
+    if (status == TSM_OK)
+        status = build(&self->rtc, request, unit, precompiled_for(self, unit, &input), &input,
+                       binary, error);
     tsm_hip_input_free(&input);
     return status;
 }
 
+static tsm_status compile_unit(tsm_compiler *compiler, const tsm_compile_request *request,
+                               const tsm_unit *unit, tsm_binary *binary, tsm_error *error) {
+    hip_compiler *self = compiler;
+    const tsm_hash subject = tsm_request_subject(request);
+    if (tsm_hash_equal(subject, self->subject)) {
+        TSM_TRY(compile_with(self, request, unit, self->concessions, binary, error));
+        if (binary->compiled) return TSM_OK;
+    }
+    unsigned granted, wanted = 0;
+    do {
+        granted = wanted;
+        TSM_TRY(compile_with(self, request, unit, granted, binary, error));
+        wanted = granted | tsm_hip_concessions_for(tsm_text_string(&binary->log));
+    } while (wanted != granted);
+    if (binary->compiled && granted) {
+        self->subject = subject;
+        self->concessions = granted;
+    }
+    return TSM_OK;
+}
+
 static tsm_status hip_compile(tsm_compiler *compiler, const tsm_compile_request *request,
                               tsm_binary *binary, tsm_error *error) {
-    const hip_compiler *self = compiler;
+    hip_compiler *self = compiler;
     *binary = (tsm_binary){0};
     if (self->has_comgr)
         TSM_TRY(tsm_hip_target_check(&self->comgr, self->version, request->target, error));
-    for (unsigned granted = 0;;) {
-        TSM_TRY(attempt(&self->rtc, request, granted, binary, error));
-        const unsigned wanted = granted | tsm_hip_concessions_for(tsm_text_string(&binary->log));
-        if (wanted == granted) return TSM_OK;
-        granted = wanted;
-        tsm_binary_free(binary);
-    }
+    return tsm_attempts_compile(&self->attempts, self, request, binary, error);
+}
+
+static tsm_status hip_compiler_open(tsm_compiler **compiler, char version[64], tsm_error *error) {
+    hip_compiler found = {.attempts = {TSM_DIALECT_HIP, compile_unit}};
+    char release[32];
+    TSM_TRY(tsm_hip_rtc_load(&found.rtc, release, error));
+    found.has_comgr = tsm_hip_comgr_find(&found.rtc, &found.comgr);
+    size_t major = 0, minor = 0;
+    if (found.has_comgr) found.comgr.amd_comgr_get_version(&major, &minor);
+    if (strchr(release, '.'))
+        snprintf(found.version, sizeof found.version, "hipRTC %s", release);
+    else
+        snprintf(found.version, sizeof found.version, "hipRTC (comgr %zu.%zu)", major, minor);
+    hip_compiler *self = malloc(sizeof *self);
+    if (!self) return tsm_fail_memory(error);
+    *self = found;
+    tsm_copy_string(version, 64, self->version);
+    *compiler = self;
+    return TSM_OK;
+}
+
+static void hip_compiler_close(tsm_compiler *compiler) {
+    hip_compiler *self = compiler;
+    if (self) tsm_precompiled_close(&self->precompiled);
+    free(self);
 }
 
 const tsm_toolchain tsm_toolchain_hip = {hip_compiler_open, hip_compiler_close, hip_compile};

@@ -2,32 +2,31 @@
 #ifndef TSM_COMPILER_HIP_DIALECT_H
 #define TSM_COMPILER_HIP_DIALECT_H
 
-#include "tuner/base/arena.h"
-#include "tuner/compiler/compiler.h"
-
-enum { TSM_HIP_MAX_HEADERS = 48 };
+#include "tuner/compiler/unit.h"
 
 /* A zeroed one is empty; tsm_hip_input_free releases it. */
 typedef struct tsm_hip_input {
-    tsm_text text;
-    const char *header_names[TSM_HIP_MAX_HEADERS], *header_texts[TSM_HIP_MAX_HEADERS];
-    int header_count;
-    const char **options;
-    int option_count;
+    tsm_text headers, body;  /* the text is the one and then the other */
+    tsm_string_list options; /* the same for every configuration */
     tsm_arena arena;
+    bool failed;
 } tsm_hip_input;
 
 /* Changes to the language that only a source which fails without them is given. */
 enum {
-    TSM_HIP_OWN_OPERATORS = 1,   /* it defines arithmetic on float4 and its kin, as HIP does */
+    TSM_HIP_PLAIN_VECTORS = 1,   /* it needs float4 and its kin to be plain structs */
     TSM_HIP_DEVICE_CONSTANTS = 2 /* a __device__ function computes a constant at file scope */
 };
 
 /* The concessions that a failed compile's log asks for. */
 unsigned tsm_hip_concessions_for(const char *log);
 
-tsm_status tsm_hip_input_make(const tsm_compile_request *request, unsigned concessions,
-                              tsm_hip_input *input, tsm_error *error);
+tsm_status tsm_hip_input_make(const tsm_compile_request *request, const tsm_unit *unit,
+                              unsigned concessions, tsm_hip_input *input, tsm_error *error);
+
+/* Adds the two strings, joined, as one option. */
+void tsm_hip_input_add_option(tsm_hip_input *input, const char *start, const char *rest);
+
 void tsm_hip_input_free(tsm_hip_input *input);
 
 #endif

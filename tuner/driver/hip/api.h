@@ -119,6 +119,8 @@ typedef struct tsm_hip_comgr_node {
     ROW(int, hiprtcGetProgramLog, (void *, char *))                                                \
     ROW(int, hiprtcGetCodeSize, (void *, size_t *))                                                \
     ROW(int, hiprtcGetCode, (void *, char *))                                                      \
+    ROW(int, hiprtcGetBitcodeSize, (void *, size_t *))                                             \
+    ROW(int, hiprtcGetBitcode, (void *, char *))                                                   \
     ROW(int, hiprtcGetLoweredName, (void *, const char *, const char **))                          \
     ROW(int, hiprtcDestroyProgram, (void **))
 

@@ -1,7 +1,4 @@
-// <cuda_bf16.h>. Arithmetic is done in float and rounded to nearest even. The parameters are
-// defined by now, so every name here is a reserved one, but for the members x and y.
-#pragma once
-#include <cuda_fp16.h>
+// <cuda_bf16.h>. Arithmetic is done in float and rounded to nearest even.
 
 // Later releases of HIP 7 have the type built in.
 #ifndef _HIP_INCLUDE_HIP_AMD_DETAIL_HIP_BF16_H_
@@ -10,21 +7,25 @@ struct __hip_bfloat16_raw {
     unsigned short x;
 };
 
+struct __hip_bfloat162_raw {
+    unsigned short x, y;
+};
+
 struct __attribute__((__aligned__(2))) __hip_bfloat16 {
     unsigned short __x;
 
     __hip_bfloat16() = default;
-    TSM_HIP_INLINE __hip_bfloat16(__hip_bfloat16_raw __a) : __x(__a.x) {}
-    TSM_HIP_INLINE operator __hip_bfloat16_raw() const {
+    TSM_INLINE __hip_bfloat16(__hip_bfloat16_raw __a) : __x(__a.x) {}
+    TSM_INLINE operator __hip_bfloat16_raw() const {
         return {__x};
     }
     template <class __T, class = char[__is_arithmetic(__T) || __is_same(__T, __half) ? 1 : -1]>
-    TSM_HIP_INLINE __hip_bfloat16(__T __a) {
+    TSM_INLINE __hip_bfloat16(__T __a) {
         const unsigned __bits = __float_as_uint((float)__a);
         __x = (__bits & 0x7fffffff) > 0x7f800000 ? 0x7fff
                                                  : (__bits + 0x7fff + (__bits >> 16 & 1)) >> 16;
     }
-    TSM_HIP_INLINE operator float() const {
+    TSM_INLINE operator float() const {
         return __uint_as_float((unsigned)__x << 16);
     }
 };
@@ -33,13 +34,18 @@ struct __attribute__((__aligned__(4))) __hip_bfloat162 {
     __hip_bfloat16 x, y;
 
     __hip_bfloat162() = default;
-    TSM_HIP_INLINE __hip_bfloat162(__hip_bfloat16 __a, __hip_bfloat16 __b) : x(__a), y(__b) {}
+    TSM_INLINE __hip_bfloat162(__hip_bfloat16 __a, __hip_bfloat16 __b) : x(__a), y(__b) {}
+    TSM_INLINE __hip_bfloat162(__hip_bfloat162_raw __a)
+        : x(__hip_bfloat16_raw{__a.x}), y(__hip_bfloat16_raw{__a.y}) {}
+    TSM_INLINE operator __hip_bfloat162_raw() const {
+        return {x.__x, y.__x};
+    }
 };
 
 #define __ONE __hip_bfloat16
 #define __TWO __hip_bfloat162
 #define __DEFINE(result, name, parameters, ...)                                                    \
-    TSM_HIP_INLINE result name parameters {                                                        \
+    TSM_INLINE result name parameters {                                                            \
         return __VA_ARGS__;                                                                        \
     }
 
@@ -122,35 +128,8 @@ __DEFINE(__TWO, operator-, (__TWO __a), __hneg2(__a))
 
 typedef __hip_bfloat16 __nv_bfloat16, nv_bfloat16;
 typedef __hip_bfloat16_raw __nv_bfloat16_raw;
+typedef __hip_bfloat162_raw __nv_bfloat162_raw;
 typedef __hip_bfloat162 __nv_bfloat162, nv_bfloat162;
-
-TSM_HIP_FALLBACK __nv_bfloat16 __float2bfloat16_rn(float __a) {
-    return __float2bfloat16(__a);
-}
-
-TSM_HIP_FALLBACK __nv_bfloat16 __float2bfloat16_rz(float __a) {
-    return __ushort_as_bfloat16(__a != __a ? 0x7fff : __float_as_uint(__a) >> 16);
-}
-
-TSM_HIP_FALLBACK __nv_bfloat16 __int2bfloat16_rn(int __a) {
-    return __float2bfloat16(__a);
-}
-
-TSM_HIP_FALLBACK int __bfloat162int_rn(__nv_bfloat16 __a) {
-    return __float2int_rn(__bfloat162float(__a));
-}
-
-TSM_HIP_FALLBACK __nv_bfloat162 make_bfloat162(__nv_bfloat16 __a, __nv_bfloat16 __b) {
-    return __halves2bfloat162(__a, __b);
-}
-
-TSM_HIP_FALLBACK __nv_bfloat162 __floats2bfloat162_rn(float __a, float __b) {
-    return __halves2bfloat162(__float2bfloat16(__a), __float2bfloat16(__b));
-}
-
-TSM_HIP_FALLBACK __nv_bfloat162 __float2bfloat162_rn(float __a) {
-    return __floats2bfloat162_rn(__a, __a);
-}
 
 TSM_HIP_FALLBACK __nv_bfloat16 atomicAdd(__nv_bfloat16 *__at, __nv_bfloat16 __a) {
     return tsm_atomic_change(__at, [=](__nv_bfloat16 __old) { return __hadd(__old, __a); });

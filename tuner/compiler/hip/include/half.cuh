@@ -1,30 +1,14 @@
 // <cuda_fp16.h>. hipRTC has __half, __half2 and most of their functions built in; the rest are
-// templates, so that HIP's own wins in a release that has it. The parameters are defined by now,
-// so every name here is a reserved one.
-#pragma once
+// templates, so that HIP's own wins in a release that has it.
 
 typedef __half __nv_half, nv_half;
 typedef __half2 __nv_half2, nv_half2;
 
-#define TSM_HIP_FALLBACK template <class = void> TSM_HIP_INLINE
+#define TSM_HIP_FALLBACK template <class = void> TSM_INLINE
 
 // Through float it would round twice.
 TSM_HIP_FALLBACK __half __double2half(double __a) {
     return __ushort_as_half(__builtin_bit_cast(unsigned short, (_Float16)__a));
-}
-
-TSM_HIP_FALLBACK __half2 __hmax2(__half2 __a, __half2 __b) {
-    return __halves2half2(__hmax(__low2half(__a), __low2half(__b)),
-                          __hmax(__high2half(__a), __high2half(__b)));
-}
-
-TSM_HIP_FALLBACK __half2 __hmin2(__half2 __a, __half2 __b) {
-    return __halves2half2(__hmin(__low2half(__a), __low2half(__b)),
-                          __hmin(__high2half(__a), __high2half(__b)));
-}
-
-TSM_HIP_FALLBACK __half htanh(__half __a) {
-    return __float2half(tanhf(__half2float(__a)));
 }
 
 TSM_HIP_FALLBACK __half atomicAdd(__half *__at, __half __a) {

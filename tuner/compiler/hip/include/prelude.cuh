@@ -2,7 +2,36 @@
 // macro here must expand to no word that a parameter could be named.
 
 #define TSM_TARGET_HIP 1
-#define TSM_HIP_INLINE __device__ inline __attribute__((always_inline))
+#define TSM_INLINE __device__ inline __attribute__((always_inline))
+#define TSM_CONSTEXPR __host__ __device__ constexpr
+#define TSM_OFFSET_OF __builtin_offsetof
+#define TSM_FLOAT_OF_BITS(bits) __builtin_bit_cast(float, bits)
+
+// As HIP 6 predefines them.
+#define TSM_INT64 long long
+#define TSM_INTPTR long
+
+// As in CUDA, mixed integers give an integer. HIP's own would give a double.
+#define TSM_HIP_ORDER(name, sign)                                                                  \
+    TSM_INLINE int name(int a, int b) {                                                            \
+        return a sign b ? a : b;                                                                   \
+    }                                                                                              \
+    TSM_INLINE float name(float a, float b) {                                                      \
+        return __builtin_f##name##f(a, b);                                                         \
+    }                                                                                              \
+    TSM_INLINE double name(double a, double b) {                                                   \
+        return __builtin_f##name(a, b);                                                            \
+    }                                                                                              \
+    template <class A, class B, class Result = decltype(true ? A() : B()),                         \
+              class = decltype(Result() < Result())>                                               \
+    TSM_INLINE Result name(A a, B b) {                                                             \
+        if constexpr (__is_floating_point(Result)) return name((Result)a, (Result)b);              \
+        return (Result)a sign(Result) b ? (Result)a : (Result)b;                                   \
+    }
+TSM_HIP_ORDER(min, <)
+TSM_HIP_ORDER(max, >)
+
+typedef hipTextureObject_t cudaTextureObject_t;
 
 // NVRTC has these without a header.
 #ifndef NULL
@@ -23,11 +52,6 @@
 #define __maxnreg__(count) __attribute__((__amdgpu_num_vgpr__((count) / 2)))
 #else
 #define __maxnreg__(count) __attribute__((__amdgpu_num_vgpr__(count)))
-#endif
-
-#if TSM_HIP_BUDGET
-#undef __global__
-#define __global__ __attribute__((__global__)) __maxnreg__(TSM_HIP_BUDGET)
 #endif
 
 // CUDA's second bound is blocks on a multiprocessor; HIP's is waves on each of four SIMDs.
@@ -52,11 +76,11 @@ constexpr int tsm_waves_per_simd(int threads, int blocks) {
 // Lanes that only receive may pass a variable that was never set.
 #define TSM_HIP_UNSET __attribute__((maybe_undef))
 
-TSM_HIP_INLINE unsigned long long tsm_lanes_of(unsigned long long mask) {
+TSM_INLINE unsigned long long tsm_lanes_of(unsigned long long mask) {
     return mask == 0xffffffffu ? ~0ull : mask;
 }
 
-template <class T> TSM_HIP_INLINE T tsm_read_lane(TSM_HIP_UNSET T value, unsigned lane) {
+template <class T> TSM_INLINE T tsm_read_lane(TSM_HIP_UNSET T value, unsigned lane) {
     int words[(sizeof(T) + 3) / 4] = {};
     __builtin_memcpy(words, &value, sizeof(T));
     for (int &word : words) word = __builtin_amdgcn_ds_bpermute(lane * 4, word);
@@ -65,50 +89,50 @@ template <class T> TSM_HIP_INLINE T tsm_read_lane(TSM_HIP_UNSET T value, unsigne
 }
 
 template <class T>
-TSM_HIP_INLINE T tsm_shfl_sync(unsigned long long, TSM_HIP_UNSET T value, int source,
-                               int width = TSM_WARP_SIZE) {
+TSM_INLINE T tsm_shfl_sync(unsigned long long, TSM_HIP_UNSET T value, int source,
+                           int width = TSM_WARP_SIZE) {
     return tsm_read_lane(value, (__lane_id() & ~(width - 1)) + (source & (width - 1)));
 }
 
 template <class T>
-TSM_HIP_INLINE T tsm_shfl_up_sync(unsigned long long, TSM_HIP_UNSET T value, unsigned delta,
-                                  int width = TSM_WARP_SIZE) {
+TSM_INLINE T tsm_shfl_up_sync(unsigned long long, TSM_HIP_UNSET T value, unsigned delta,
+                              int width = TSM_WARP_SIZE) {
     const unsigned lane = __lane_id();
     return tsm_read_lane(value, (lane & (width - 1)) >= delta ? lane - delta : lane);
 }
 
 template <class T>
-TSM_HIP_INLINE T tsm_shfl_down_sync(unsigned long long, TSM_HIP_UNSET T value, unsigned delta,
-                                    int width = TSM_WARP_SIZE) {
+TSM_INLINE T tsm_shfl_down_sync(unsigned long long, TSM_HIP_UNSET T value, unsigned delta,
+                                int width = TSM_WARP_SIZE) {
     const unsigned lane = __lane_id();
     return tsm_read_lane(value, (lane & (width - 1)) + delta < width ? lane + delta : lane);
 }
 
 template <class T>
-TSM_HIP_INLINE T tsm_shfl_xor_sync(unsigned long long, TSM_HIP_UNSET T value, int flip,
-                                   int width = TSM_WARP_SIZE) {
+TSM_INLINE T tsm_shfl_xor_sync(unsigned long long, TSM_HIP_UNSET T value, int flip,
+                               int width = TSM_WARP_SIZE) {
     const unsigned lane = __lane_id(), source = lane ^ flip;
     return tsm_read_lane(value, source <= (lane | (width - 1)) ? source : lane);
 }
 
-TSM_HIP_INLINE unsigned long long tsm_activemask() {
+TSM_INLINE unsigned long long tsm_activemask() {
     return __ballot(1);
 }
 
-TSM_HIP_INLINE unsigned long long tsm_ballot_sync(unsigned long long mask, int predicate) {
+TSM_INLINE unsigned long long tsm_ballot_sync(unsigned long long mask, int predicate) {
     return __ballot(predicate) & tsm_lanes_of(mask);
 }
 
-TSM_HIP_INLINE int tsm_any_sync(unsigned long long mask, int predicate) {
+TSM_INLINE int tsm_any_sync(unsigned long long mask, int predicate) {
     return tsm_ballot_sync(mask, predicate) != 0;
 }
 
-TSM_HIP_INLINE int tsm_all_sync(unsigned long long mask, int predicate) {
+TSM_INLINE int tsm_all_sync(unsigned long long mask, int predicate) {
     return tsm_ballot_sync(mask, !predicate) == 0;
 }
 
 // A wave runs in lockstep, so this need only keep the compiler from moving memory accesses.
-TSM_HIP_INLINE void tsm_syncwarp(unsigned long long = ~0ull) {
+TSM_INLINE void tsm_syncwarp(unsigned long long = ~0ull) {
     __builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront");
     __builtin_amdgcn_wave_barrier();
     __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront");
@@ -117,7 +141,7 @@ TSM_HIP_INLINE void tsm_syncwarp(unsigned long long = ~0ull) {
 // Calls visit(lane, that lane's value) for each lane of the mask that is here. Every lane takes
 // each step, because one that has left the loop could not be read.
 template <class T, class Visit>
-TSM_HIP_INLINE void tsm_visit_lanes(unsigned long long mask, T value, Visit visit) {
+TSM_INLINE void tsm_visit_lanes(unsigned long long mask, T value, Visit visit) {
     for (unsigned long long left = tsm_activemask(); left; left &= left - 1) {
         const unsigned lane = __builtin_ctzll(left);
         const T theirs = tsm_read_lane(value, lane);
@@ -126,7 +150,7 @@ TSM_HIP_INLINE void tsm_visit_lanes(unsigned long long mask, T value, Visit visi
 }
 
 template <class T>
-TSM_HIP_INLINE unsigned long long tsm_match_any_sync(unsigned long long mask, T value) {
+TSM_INLINE unsigned long long tsm_match_any_sync(unsigned long long mask, T value) {
     unsigned long long bits = 0, matches = 0;
     __builtin_memcpy(&bits, &value, sizeof(T));
     tsm_visit_lanes(mask, bits, [&](unsigned lane, unsigned long long theirs) {
@@ -136,14 +160,14 @@ TSM_HIP_INLINE unsigned long long tsm_match_any_sync(unsigned long long mask, T 
 }
 
 template <class T>
-TSM_HIP_INLINE unsigned long long tsm_match_all_sync(unsigned long long mask, T value, int *all) {
+TSM_INLINE unsigned long long tsm_match_all_sync(unsigned long long mask, T value, int *all) {
     const unsigned long long lanes = tsm_ballot_sync(mask, 1);
     *all = tsm_match_any_sync(mask, value) == lanes;
     return *all ? lanes : 0;
 }
 
 template <class T, class Combine>
-TSM_HIP_INLINE T tsm_reduce_lanes(unsigned long long mask, T value, Combine combine) {
+TSM_INLINE T tsm_reduce_lanes(unsigned long long mask, T value, Combine combine) {
     T total = value;
     if (__ballot(tsm_lanes_of(mask) << (64 - TSM_WARP_SIZE) == ~0ull << (64 - TSM_WARP_SIZE)) ==
         ~0ull >> (64 - TSM_WARP_SIZE)) {
@@ -158,7 +182,7 @@ TSM_HIP_INLINE T tsm_reduce_lanes(unsigned long long mask, T value, Combine comb
 }
 
 #define TSM_HIP_REDUCTION(name, expression)                                                        \
-    template <class T> TSM_HIP_INLINE auto name(unsigned long long mask, T value) {                \
+    template <class T> TSM_INLINE auto name(unsigned long long mask, T value) {                    \
         return tsm_reduce_lanes(mask, +value, [](auto a, auto b) { return expression; });          \
     }
 TSM_HIP_REDUCTION(tsm_reduce_add_sync, a + b)
@@ -168,6 +192,11 @@ TSM_HIP_REDUCTION(tsm_reduce_and_sync, (a & b))
 TSM_HIP_REDUCTION(tsm_reduce_or_sync, a | b)
 TSM_HIP_REDUCTION(tsm_reduce_xor_sync, a ^ b)
 
+TSM_INLINE int tsm_uni_sync(unsigned long long mask, int predicate) {
+    return tsm_all_sync(mask, predicate) || !tsm_any_sync(mask, predicate);
+}
+
+#define __uni_sync tsm_uni_sync
 #define __shfl_sync tsm_shfl_sync
 #define __shfl_up_sync tsm_shfl_up_sync
 #define __shfl_down_sync tsm_shfl_down_sync
@@ -186,44 +215,6 @@ TSM_HIP_REDUCTION(tsm_reduce_xor_sync, a ^ b)
 #define __reduce_or_sync tsm_reduce_or_sync
 #define __reduce_xor_sync tsm_reduce_xor_sync
 
-// ---- Vector types ----
-// HIP's have arithmetic of their own, with which a source's operator+= is ambiguous. Such a source
-// gets types derived from HIP's, for which its own operator is the better match.
-
-#if TSM_HIP_OWN_OPERATORS
-#define TSM_HIP_VECTOR(name, parameters, ...)                                                      \
-    struct tsm_##name : name {                                                                     \
-        using name::name;                                                                          \
-        tsm_##name() = default;                                                                    \
-        TSM_HIP_INLINE tsm_##name(const name &other) : name(other) {}                              \
-    };                                                                                             \
-    TSM_HIP_INLINE tsm_##name tsm_make_##name parameters {                                         \
-        return {__VA_ARGS__};                                                                      \
-    }
-TSM_HIP_VECTOR(float2, (float x, float y), x, y)
-TSM_HIP_VECTOR(float3, (float x, float y, float z), x, y, z)
-TSM_HIP_VECTOR(float4, (float x, float y, float z, float w), x, y, z, w)
-TSM_HIP_VECTOR(double2, (double x, double y), x, y)
-TSM_HIP_VECTOR(int2, (int x, int y), x, y)
-TSM_HIP_VECTOR(int3, (int x, int y, int z), x, y, z)
-TSM_HIP_VECTOR(int4, (int x, int y, int z, int w), x, y, z, w)
-
-#define float2 tsm_float2
-#define float3 tsm_float3
-#define float4 tsm_float4
-#define double2 tsm_double2
-#define int2 tsm_int2
-#define int3 tsm_int3
-#define int4 tsm_int4
-#define make_float2 tsm_make_float2
-#define make_float3 tsm_make_float3
-#define make_float4 tsm_make_float4
-#define make_double2 tsm_make_double2
-#define make_int2 tsm_make_int2
-#define make_int3 tsm_make_int3
-#define make_int4 tsm_make_int4
-#endif
-
 // ---- Other intrinsics ----
 // These are templates so that HIP's own function wins in a release that has it.
 
@@ -231,11 +222,11 @@ template <class T> struct tsm_same { using type = T; };
 
 // Cache hints do not change a result.
 #define TSM_HIP_LOAD(name)                                                                         \
-    template <class T> TSM_HIP_INLINE T name(const T *from) {                                      \
+    template <class T> TSM_INLINE T name(const T *from) {                                          \
         return *from;                                                                              \
     }
 #define TSM_HIP_STORE(name)                                                                        \
-    template <class T> TSM_HIP_INLINE void name(T *to, typename tsm_same<T>::type value) {         \
+    template <class T> TSM_INLINE void name(T *to, typename tsm_same<T>::type value) {             \
         *to = value;                                                                               \
     }
 TSM_HIP_LOAD(__ldg)
@@ -249,17 +240,31 @@ TSM_HIP_STORE(__stcs)
 TSM_HIP_STORE(__stwt)
 
 // This hint does matter: it fetches again.
-template <class T> TSM_HIP_INLINE T __ldcv(const T *from) {
+template <class T> TSM_INLINE T __ldcv(const T *from) {
     __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "");
     return *from;
 }
 
-template <class T> TSM_HIP_INLINE T atomicAdd_block(T *to, typename tsm_same<T>::type value) {
-    return atomicAdd(to, value);
+// The device's scope covers the block's.
+#define TSM_HIP_BLOCK_ATOMIC(name)                                                                 \
+    template <class T, class... Values> TSM_INLINE T name##_block(T *to, Values... values) {       \
+        return name(to, (T)values...);                                                             \
+    }
+// clang-format off
+TSM_HIP_BLOCK_ATOMIC(atomicAdd) TSM_HIP_BLOCK_ATOMIC(atomicSub) TSM_HIP_BLOCK_ATOMIC(atomicExch)
+TSM_HIP_BLOCK_ATOMIC(atomicMin) TSM_HIP_BLOCK_ATOMIC(atomicMax) TSM_HIP_BLOCK_ATOMIC(atomicCAS)
+TSM_HIP_BLOCK_ATOMIC(atomicAnd) TSM_HIP_BLOCK_ATOMIC(atomicOr) TSM_HIP_BLOCK_ATOMIC(atomicXor)
+TSM_HIP_BLOCK_ATOMIC(atomicInc) TSM_HIP_BLOCK_ATOMIC(atomicDec)
+    // clang-format on
+
+    // For libcu++'s stand-in.
+    TSM_INLINE void tsm_let_others_run() {}
+TSM_INLINE void tsm_keep_order() {
+    __builtin_amdgcn_wave_barrier();
 }
 
 // Replaces a 16-bit or 32-bit value through the word that holds it, and returns the old one.
-template <class T, class Change> TSM_HIP_INLINE T tsm_atomic_change(T *at, Change change) {
+template <class T, class Change> TSM_INLINE T tsm_atomic_change(T *at, Change change) {
     const unsigned offset = (size_t)at & 3, field = ~0u >> (32 - 8 * sizeof(T)) << 8 * offset;
     unsigned *word = (unsigned *)((char *)at - offset);
     for (unsigned seen = __atomic_load_n(word, __ATOMIC_RELAXED);;) {
@@ -276,26 +281,26 @@ template <class T, class Change> TSM_HIP_INLINE T tsm_atomic_change(T *at, Chang
 }
 
 template <class = void>
-TSM_HIP_INLINE unsigned short atomicCAS(unsigned short *at, unsigned short expected,
-                                        unsigned short value) {
+TSM_INLINE unsigned short atomicCAS(unsigned short *at, unsigned short expected,
+                                    unsigned short value) {
     return tsm_atomic_change(at, [=](unsigned short old) { return old == expected ? value : old; });
 }
 
-template <class T> TSM_HIP_INLINE T __dp4a(T a, T b, typename tsm_same<T>::type sum) {
+template <class T> TSM_INLINE T __dp4a(T a, T b, typename tsm_same<T>::type sum) {
     for (int shift = 0; shift < 32; shift += 8)
         sum += ((T)((unsigned)a << shift) >> 24) * ((T)((unsigned)b << shift) >> 24);
     return sum;
 }
 
-template <class = void> TSM_HIP_INLINE float __tanhf(float x) {
+template <class = void> TSM_INLINE float __tanhf(float x) {
     return tanhf(x);
 }
 
-template <class = void> TSM_HIP_INLINE void __nanosleep(unsigned nanoseconds) {
+template <class = void> TSM_INLINE void __nanosleep(unsigned nanoseconds) {
     for (unsigned slept = 0; slept < nanoseconds && slept < 1000000; slept += 32)
         __builtin_amdgcn_s_sleep(1); // 64 cycles
 }
 
-template <class = void> TSM_HIP_INLINE void __trap() {
+template <class = void> TSM_INLINE void __trap() {
     __builtin_trap();
 }

@@ -1,0 +1,112 @@
+#include "tuner/compiler/attempts.h"
+
+#include <string.h>
+
+/* A cause that a compiler's own words would not tell. */
+typedef struct cause {
+    tsm_dialect dialect;
+    const char *signs[3]; /* any of these in the log */
+    const char *sentence; /* follows the target's name */
+} cause;
+
+// clang-format off
+static const cause causes[] = {
+    {TSM_DIALECT_CUDA, {"<<<", "cudaLaunchDevice", "cudaGetParameterBuffer"},
+     "would need dynamic parallelism for a launch from device code, which is not supported; make "
+     "the launches the spec's steps"},
+    {TSM_DIALECT_CUDA, {"texture is not a template", "surface is not a template"},
+     "has no texture or surface references since CUDA 12"},
+    {TSM_DIALECT_CUDA, {"\"__builtin_amdgcn_"},
+     "cannot run AMD's built-in instructions; put them under #ifdef TSM_TARGET_HIP"},
+    {TSM_DIALECT_HIP, {"<inline asm>", "' in asm"},
+     "cannot run PTX; put inline PTX under #ifdef TSM_TARGET_CUDA"},
+    {TSM_DIALECT_HIP, {"__cvta_", "'__nvvm_"},
+     "lacks NVIDIA's built-in functions for inline PTX; put them under #ifdef TSM_TARGET_CUDA"},
+    {TSM_DIALECT_HIP, {"image/texture API", "'cudaSurfaceObject_t'", "'cudaReadMode"},
+     "has no textures or surfaces; read the data through a pointer"},
+    {TSM_DIALECT_HIP, {"<<<", "reference to __global__ function", "hipConfigureCall"},
+     "has no dynamic parallelism, which a launch from device code needs"},
+    {TSM_DIALECT_HIP, {"'nvcuda'", "'wmma'"},
+     "lacks NVIDIA's matrix instructions (wmma); put them under #ifdef TSM_TARGET_CUDA"},
+    {TSM_DIALECT_HIP, {"'this_cluster'", "'cluster_group'", "__cluster_dims__"},
+     "has no thread-block clusters"},
+    {TSM_DIALECT_HIP, {"'cub'", "'cute'", "'cutlass'"},
+     "cannot use CUB, CuTe or CUTLASS, which are NVIDIA's"},
+    {TSM_DIALECT_HIP, {"'hipcub'", "'rocprim'", "'rocwmma'"},
+     "needs that library's folder in include_dirs, or in ROCm's include folder"},
+    {TSM_DIALECT_HIP, {"ran out of registers"}, "needs more registers than the kernel's budget"},
+    {TSM_DIALECT_HIP, {"'curand"}, "cannot use cuRAND, which is NVIDIA's"},
+};
+// clang-format on
+
+static bool has_sign(const char *log, const cause *row) {
+    for (size_t i = 0; i < TSM_COUNT(row->signs) && row->signs[i]; i++)
+        if (strstr(log, row->signs[i])) return true;
+    return false;
+}
+
+/* The cause comes first, since a trial keeps only the start of its log. */
+static void name_cause(tsm_dialect dialect, const char *target, tsm_text *log) {
+    for (size_t i = 0; i < TSM_COUNT(causes); i++) {
+        if (causes[i].dialect != dialect || !has_sign(tsm_text_string(log), &causes[i])) continue;
+        tsm_text named = {0};
+        tsm_text_format(&named, "error: %.*s %s\n%s", (int)strcspn(target, ":"), target,
+                        causes[i].sentence, log->data);
+        tsm_text_free(log);
+        *log = named;
+        return;
+    }
+}
+
+tsm_hash tsm_request_subject(const tsm_compile_request *request) {
+    tsm_hash subject = {0};
+    tsm_hash_add_string(&subject, request->path);
+    if (request->kernels.count)
+        tsm_hash_add(&subject, request->kernels.items[0], strcspn(request->kernels.items[0], "<"));
+    return subject;
+}
+
+static tsm_status attempt(const tsm_attempts *attempts, tsm_compiler *compiler,
+                          const tsm_compile_request *request, tsm_header_order order,
+                          tsm_binary *binary, tsm_error *error) {
+    tsm_unit unit;
+    *binary = (tsm_binary){.resources = TSM_RESOURCES_UNKNOWN};
+    tsm_status status = tsm_unit_make(request, attempts->dialect, order, &unit, error);
+    if (status == TSM_OK) status = attempts->compile(compiler, request, &unit, binary, error);
+    tsm_unit_free(&unit);
+    return status;
+}
+
+/* These come from the configuration, or from past the front end. */
+static bool is_final(const tsm_binary *binary) {
+    static const char *const signs[] = {"static assertion", "static_assert", "ptxas",
+                                        "shared memory",    "budget of",     "ran out of registers",
+                                        "<inline asm>"};
+    for (size_t i = 0; i < TSM_COUNT(signs); i++)
+        if (strstr(tsm_text_string(&binary->log), signs[i])) return true;
+    return binary->compiled || binary->unsupported;
+}
+
+tsm_status tsm_attempts_compile(tsm_attempts *attempts, tsm_compiler *compiler,
+                                const tsm_compile_request *request, tsm_binary *binary,
+                                tsm_error *error) {
+    const tsm_hash subject = tsm_request_subject(request);
+    const bool is_known = tsm_hash_equal(subject, attempts->needs_own_order);
+    const tsm_header_order first = is_known ? TSM_HEADERS_AS_WRITTEN : TSM_HEADERS_FIRST;
+    const tsm_header_order second = is_known ? TSM_HEADERS_FIRST : TSM_HEADERS_AS_WRITTEN;
+    tsm_status status = attempt(attempts, compiler, request, first, binary, error);
+    if (status == TSM_OK && !is_final(binary)) {
+        tsm_binary other;
+        status = attempt(attempts, compiler, request, second, &other, error);
+        if (other.compiled) attempts->needs_own_order = is_known ? (tsm_hash){0} : subject;
+        /* A clash with a stand-in would hide the source's own mistake. */
+        const bool is_clash = strstr(tsm_text_string(&binary->log), "tsm/") &&
+                              !strstr(tsm_text_string(&binary->log), "candidate");
+        const bool is_better = is_final(&other) || is_clash;
+        tsm_binary_free(is_better ? binary : &other);
+        if (is_better) *binary = other;
+    }
+    if (status == TSM_OK && !binary->compiled)
+        name_cause(attempts->dialect, request->target, &binary->log);
+    return status == TSM_OK ? tsm_text_status(&binary->log, error) : status;
+}
