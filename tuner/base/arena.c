@@ -13,6 +13,12 @@ struct tsm_arena_block {
     alignas(max_align_t) unsigned char bytes[];
 };
 
+struct tsm_arena_cleanup {
+    struct tsm_arena_cleanup *older;
+    void (*release)(void *);
+    void *object;
+};
+
 void *tsm_arena_array(tsm_arena *arena, size_t count, size_t size) {
     if (size && count > SIZE_MAX / 2 / size) return NULL;
     const size_t bytes = (count * size + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
@@ -39,7 +45,17 @@ char *tsm_arena_copy(tsm_arena *arena, const char *text) {
     return tsm_arena_text(arena, text, strlen(text));
 }
 
+bool tsm_arena_defer(tsm_arena *arena, void (*release)(void *), void *object) {
+    struct tsm_arena_cleanup *cleanup = tsm_arena_array(arena, 1, sizeof *cleanup);
+    if (!cleanup) return false;
+    *cleanup = (struct tsm_arena_cleanup){arena->cleanups, release, object};
+    arena->cleanups = cleanup;
+    return true;
+}
+
 void tsm_arena_free(tsm_arena *arena) {
+    for (; arena->cleanups; arena->cleanups = arena->cleanups->older)
+        arena->cleanups->release(arena->cleanups->object);
     while (arena->newest) {
         struct tsm_arena_block *older = arena->newest->older;
         free(arena->newest);

@@ -1,0 +1,32 @@
+/* What the commands that take a source file with no spec share. */
+#ifndef TSM_CLI_SOURCE_FILE_H
+#define TSM_CLI_SOURCE_FILE_H
+
+#include "tools/cli/cli.h"
+#include "tuner/source/read.h"
+
+typedef struct tsm_source_flags {
+    const char *kernel;
+    tsm_words folders, macros;
+} tsm_source_flags;
+
+// clang-format off
+#define TSM_OPTIONS_SOURCE(flags)                                                                  \
+    {"--kernel", TSM_OPTION_TEXT, &(flags)->kernel, "NAME",                                        \
+     "this kernel of a source file, with any template arguments"},                                 \
+    {"-I|--include", TSM_OPTION_LIST, &(flags)->folders, "DIR",                                    \
+     "a folder with a source file's headers; may be repeated"},                                    \
+    {"-D|--define", TSM_OPTION_LIST, &(flags)->macros, "NAME[=V]",                                 \
+     "a macro for a source file; may be repeated"}
+// clang-format on
+
+/* By its ending, such as .cu or .hip. */
+bool tsm_is_source_path(const char *path);
+
+/* Reads the file. `request` gets how, with the shipped templates as its last folder. All lives in
+ * the arena. */
+tsm_status tsm_read_source_file(const char *path, const tsm_source_flags *flags, tsm_arena *arena,
+                                tsm_program_request *request, const tsm_program **program,
+                                tsm_error *error);
+
+#endif

@@ -1,0 +1,199 @@
+#include "tuner/source/advice.h"
+
+#include <string.h>
+
+#include "tuner/source/declarations.h"
+
+enum { MOST_NOTES = 2, MOST_HEADERS = 3 };
+
+/* How NVRTC, clang and GCC say that they do not know a name. */
+static const char *const unknown_phrases[] = {
+    "is undefined",      "undeclared",     "not declared",       "not been declared",
+    "unknown type",      "does not name",  "no member",          "no type named",
+    "no template named", "not a member",   "is not a template",  "or namespace name",
+    "not a type name",   "no instance of", "no matching function"};
+
+static void add_place(const tsm_program *program, const tsm_token *token, tsm_text *text) {
+    tsm_text_format(text, "%s:%u", tsm_token_path(program, token), token->line);
+}
+
+/* Headers of the host's C and C++ libraries hold nothing that a kernel can use. */
+static bool is_hosts_own(const tsm_program *program, const tsm_directive *directive) {
+    const char *name = tsm_word_at(program, directive->word)->text;
+    return !directive->is_quoted && (!strchr(name, '.') || strncmp(name, "sys/", 4) == 0 ||
+                                     strcmp(name, "unistd.h") == 0);
+}
+
+size_t tsm_list_missing_headers(const tsm_program *program, bool quoted_only, tsm_text *text) {
+    uint32_t listed[MOST_HEADERS];
+    size_t count = 0;
+    for (int quoted = 1; quoted >= quoted_only; quoted--) {
+        for (size_t i = 0; i < program->directives.count; i++) {
+            const tsm_directive *directive = &program->directives.items[i];
+            if (directive->kind != TSM_DIRECTIVE_MISSING_HEADER || directive->is_quoted != quoted ||
+                !program->branches.items[directive->branch].is_likely ||
+                is_hosts_own(program, directive))
+                continue;
+            bool is_new = true;
+            for (size_t j = 0; j < count && j < MOST_HEADERS; j++)
+                is_new &= listed[j] != directive->word;
+            if (!is_new || count++ >= MOST_HEADERS) continue;
+            listed[count - 1] = directive->word;
+            tsm_text_format(text, "%s%s (", count > 1 ? ", " : "",
+                            tsm_word_at(program, directive->word)->text);
+            add_place(program, &program->tokens.items[directive->tokens.begin], text);
+            tsm_text_add(text, ")");
+        }
+    }
+    if (count > MOST_HEADERS) tsm_text_format(text, " and %zu more", count - MOST_HEADERS);
+    return count;
+}
+
+static void add_host_word(const tsm_program *program, uint32_t position, tsm_text *text) {
+    const uint32_t word = tsm_code_word(program, position);
+    tsm_text_add(text, word == TSM_WORD_LAUNCH ? "a launch" : tsm_word_at(program, word)->text);
+    if (tsm_code_word(program, position + 1) == TSM_WORD_SCOPE)
+        tsm_text_format(text, "::%s",
+                        tsm_word_at(program, tsm_code_word(program, position + 2))->text);
+    tsm_text_format(text, " on line %u", tsm_code_token(program, position)->line);
+}
+
+static void add_dropped(const tsm_program *program, const tsm_declaration *dropped,
+                        const char *name, tsm_text *notes) {
+    const bool is_function = dropped->kind == TSM_DECLARES_FUNCTION;
+    tsm_text_format(notes, "\nnote: %s (", name);
+    add_place(program, tsm_code_token(program, dropped->name), notes);
+    tsm_text_add(notes, ") was left out, since it is ");
+    if (is_function && !dropped->is_device)
+        tsm_text_add(notes, "a host function");
+    else
+        tsm_text_add(notes, dropped->host_word ? "host code" : "a host variable");
+    if (dropped->host_word) {
+        tsm_text_add(notes, " that needs ");
+        add_host_word(program, dropped->host_word - 1, notes);
+        tsm_text_add(notes, "; give the kernel a version without that");
+        if (is_function && !dropped->is_device) tsm_text_add(notes, ", marked __device__");
+    } else if (is_function) {
+        tsm_text_add(notes, "; define it in this file or a header, marked __device__");
+    } else {
+        tsm_text_add(notes, "; pass it as an argument, or make it constexpr or __constant__");
+    }
+}
+
+/* The latest declaration of this word, if all of them were left out. */
+static const tsm_declaration *find_dropped(const tsm_program *program, uint32_t word) {
+    uint32_t naming = tsm_word_at(program, word)->last_naming;
+    const tsm_declaration *dropped = NULL;
+    for (const tsm_declaration *found; (found = tsm_next_declaration(program, &naming));) {
+        if (found->is_usable) return NULL;
+        if (!dropped && found->kind != TSM_DECLARES_INSTANCE) dropped = found;
+    }
+    for (size_t i = 0; !dropped && i < program->declarations.count; i++) {
+        const tsm_declaration *member = &program->declarations.items[i];
+        if (member->is_member && !member->is_usable && tsm_code_word(program, member->name) == word &&
+            !tsm_word_is(program, word, TSM_NAMES_CLASS))
+            dropped = member;
+    }
+    return dropped;
+}
+
+/* Returns whether there is something to say of the name at this place in the log. */
+static bool advise_on_name(const tsm_program *program, const char *name, size_t length,
+                           bool is_of_std, tsm_text *notes) {
+    const uint32_t word = tsm_word_find(&program->words, name, length);
+    const char *text = tsm_word_at(program, word)->text;
+    if (!word) return false;
+    const tsm_declaration *dropped = find_dropped(program, word);
+    if (dropped)
+        add_dropped(program, dropped, text, notes);
+    else if (tsm_word_is(program, word, TSM_IS_ABSENT) && !tsm_word_at(program, word)->last_naming)
+        tsm_text_format(notes,
+                        "\nnote: %s:: is a library whose headers were left out; use a built-in "
+                        "type such as float or half in its place, or add its folder to the "
+                        "include path if it is meant for device code",
+                        text);
+    else if (is_of_std && tsm_word_is(program, word, TSM_IS_HOST_STD))
+        tsm_text_format(notes, "\nnote: std::%s exists only on the host, so a kernel cannot use it",
+                        text);
+    else
+        return false;
+    return true;
+}
+
+static bool says_unknown(const char *line, size_t length) {
+    for (size_t i = 0; i < TSM_COUNT(unknown_phrases); i++)
+        if (memmem(line, length, unknown_phrases[i], strlen(unknown_phrases[i]))) return true;
+    return false;
+}
+
+/* The compilers put names in quotes, which for GCC are not ASCII. NVRTC leaves a namespace unnamed,
+ * so the source line that it shows is searched for one. */
+static size_t advise_on_error(const tsm_program *program, const char *start, const char *end,
+                              tsm_text *notes) {
+    const bool is_of_std = memmem(start, (size_t)(end - start), "std", 3);
+    const char *shown_end = *end ? strchrnul(end + 1, '\n') : end;
+    size_t length;
+    for (const char *next = start; (next = tsm_next_name(next, &length)) && next < shown_end;
+         next += length) {
+        const bool is_curly = length > 6 && strncmp(next, "\xe2\x80\x98", 3) == 0;
+        const bool is_quoted = next < end && (is_curly || next[-1] == '"' || next[-1] == '\'');
+        const bool is_scope = next > end && strncmp(next + length, "::", 2) == 0;
+        const size_t mark = is_curly ? 3 : 0;
+        if ((is_quoted || is_scope) &&
+            advise_on_name(program, next + mark, length - 2 * mark, is_of_std, notes))
+            return 1;
+    }
+    return 0;
+}
+
+static void add_missing_headers(const tsm_program *program, tsm_text *notes) {
+    tsm_text headers = {0};
+    if (tsm_list_missing_headers(program, false, &headers))
+        tsm_text_format(notes,
+                        "\nnote: these headers were not found, and were left out: %s. If the "
+                        "kernel needs one, give its folder with -I, or in a spec's include_dirs",
+                        tsm_text_string(&headers));
+    else
+        tsm_text_add(notes, "\nnote: if this file relies on one that includes it, name that one; "
+                            "if it relies on a macro, give it with -D, or in a spec's defines");
+    tsm_text_free(&headers);
+}
+
+static void make_notes(const tsm_program *program, const char *log, tsm_text *notes) {
+    if (program->unsliced) {
+        tsm_text_format(notes, "\nnote: host code could not be left out: %s", program->unsliced);
+        return;
+    }
+    size_t count = 0;
+    bool has_unknown = false;
+    for (const char *line = log, *end; *line && count < MOST_NOTES; line = end + (*end != '\0')) {
+        end = strchrnul(line, '\n');
+        const char *error = memmem(line, (size_t)(end - line), "error", 5);
+        if (!error || !says_unknown(error, (size_t)(end - error))) continue;
+        has_unknown |= !memmem(error, (size_t)(end - error), "no instance of", 14) &&
+                       !memmem(error, (size_t)(end - error), "no matching", 11);
+        tsm_text note = {0};
+        if (advise_on_error(program, error, end, &note) &&
+            !strstr(tsm_text_string(notes), tsm_text_string(&note))) {
+            tsm_text_add(notes, tsm_text_string(&note));
+            count++;
+        }
+        tsm_text_free(&note);
+    }
+    if (has_unknown && !count) add_missing_headers(program, notes);
+}
+
+void tsm_advise(const tsm_program *program, const char *log, size_t most, tsm_text *text) {
+    tsm_text notes = {0};
+    make_notes(program, log, &notes);
+    const size_t room = notes.length < most * 3 / 4 ? most - notes.length : most / 4;
+    size_t length = strlen(log);
+    if (length > room) {
+        const char *line_end = memrchr(log, '\n', room);
+        length = line_end ? (size_t)(line_end - log) : room;
+    }
+    while (length && log[length - 1] == '\n') length--;
+    tsm_text_add_bytes(text, log, length);
+    tsm_text_add(text, tsm_text_string(&notes));
+    tsm_text_free(&notes);
+}

@@ -1,0 +1,13 @@
+/* Guesses whether an #if holds. */
+#ifndef TSM_SOURCE_CONDITION_H
+#define TSM_SOURCE_CONDITION_H
+
+#include "tuner/source/macros.h"
+
+/* Whether the guess has this macro, as it has every parameter. */
+bool tsm_guess_defined(tsm_expander *expander, uint32_t word);
+
+/* A name that is no macro counts as 0. */
+bool tsm_guess_condition(tsm_expander *expander, tsm_stretch tokens);
+
+#endif

@@ -1,0 +1,28 @@
+/* Writes a program's code and names out again. */
+#ifndef TSM_SOURCE_NAMES_H
+#define TSM_SOURCE_NAMES_H
+
+#include "tuner/source/program.h"
+
+/* Appends code as one line. */
+void tsm_code_format(const tsm_program *program, tsm_stretch code, tsm_text *text);
+
+/* Appends a declaration's namespaces, each with "::" after it. */
+void tsm_add_namespaces(const tsm_program *program, const tsm_declaration *declaration,
+                        tsm_text *text);
+
+/* Appends a word, after a space if it would otherwise run into the text. */
+void tsm_add_word(const char *word, tsm_text *text);
+
+/* Moves the text into the arena. NULL when memory runs out. */
+const char *tsm_keep_text(tsm_arena *arena, tsm_text *text);
+
+/* The latest usable declaration of a word in code that the guess takes, or NULL. A class or a
+ * function with a body comes before one without. */
+const tsm_declaration *tsm_likely_declaration(const tsm_program *program, uint32_t word);
+
+static inline bool tsm_code_is_likely(const tsm_program *program, uint32_t position) {
+    return program->branches.items[tsm_code_token(program, position)->branch].is_likely;
+}
+
+#endif
