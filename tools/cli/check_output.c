@@ -18,8 +18,16 @@ static void add_figure(tsm_text *json, const char *key, double figure) {
         tsm_json_raw(json, key, "null");
 }
 
-static void add_likely_lines(const tsm_lane_diagnosis *diagnosis, tsm_text *json) {
-    tsm_json_string(json, "finding", lane_finding);
+void tsm_check_resources_json(const tsm_resources *resources, const char *limit, tsm_text *json) {
+    add_figure(json, "registers", resources->registers);
+    add_figure(json, "scalar_registers", resources->scalar_registers);
+    add_figure(json, "shared_bytes", resources->shared_bytes);
+    add_figure(json, "spill_bytes", resources->spill_bytes);
+    add_figure(json, "occupancy", resources->occupancy);
+    tsm_json_string(json, "limited_by", limit);
+}
+
+void tsm_check_lines_json(const tsm_lane_diagnosis *diagnosis, tsm_text *json) {
     tsm_json_open(json, "likely_lines", '[');
     for (size_t i = 0; i < diagnosis->line_count; i++) {
         const tsm_suspect_line *line = &diagnosis->lines[i];
@@ -45,17 +53,12 @@ static void add_json(const tsm_check *check, const tsm_check_column *column, siz
     tsm_config_json(&check->spec->parameters, &check->configs[position], json, "config");
     tsm_json_string(json, "status", tsm_check_status(result));
     tsm_shape_json(check->spec, result->shape, json, "shape");
-    if (!column->lanes) {
-        add_figure(json, "registers", result->resources.registers);
-        add_figure(json, "scalar_registers", result->resources.scalar_registers);
-        add_figure(json, "shared_bytes", result->resources.shared_bytes);
-        add_figure(json, "spill_bytes", result->resources.spill_bytes);
-        add_figure(json, "occupancy", result->resources.occupancy);
-        tsm_json_string(json, "limited_by", result->limit);
-    }
+    if (!column->lanes) tsm_check_resources_json(&result->resources, result->limit, json);
     tsm_json_string(json, "message", *result->message ? result->message : NULL);
-    if (column->lanes == 64 && tsm_check_assumes_32_lanes(check, position))
-        add_likely_lines(diagnosis, json);
+    if (column->lanes == 64 && tsm_check_assumes_32_lanes(check, position)) {
+        tsm_json_string(json, "finding", lane_finding);
+        tsm_check_lines_json(diagnosis, json);
+    }
     tsm_json_close(json, '}');
 }
 
@@ -173,6 +176,15 @@ tsm_status tsm_check_print_tables(const tsm_check *check, tsm_error *error) {
     return TSM_OK;
 }
 
+void tsm_check_add_message(const char *message, tsm_text *text) {
+    for (const char *line = message; *line; line += *line == '\n') {
+        const int length = (int)strcspn(line, "\n");
+        tsm_text_format(text, "\n    %.*s", length, line);
+        line += length;
+    }
+    tsm_text_add(text, "\n");
+}
+
 static void add_failures(const tsm_check *check, const tsm_check_column *column, tsm_text *text) {
     size_t shown[TSM_VERDICT_COUNT] = {0};
     for (size_t i = 0; i < check->config_count && !column->unavailable; i++) {
@@ -183,12 +195,7 @@ static void add_failures(const tsm_check *check, const tsm_check_column *column,
         tsm_config_format(&check->spec->parameters, &check->configs[i], text);
         tsm_text_add(text, check->spec->dimension_count ? " at " : "");
         tsm_shape_format(check->spec, result->shape, text);
-        for (const char *line = result->message; *line; line += *line == '\n') {
-            const int length = (int)strcspn(line, "\n");
-            tsm_text_format(text, "\n    %.*s", length, line);
-            line += length;
-        }
-        tsm_text_add(text, "\n");
+        tsm_check_add_message(result->message, text);
     }
 }
 
@@ -211,17 +218,21 @@ static void add_counts(const tsm_check *check, const tsm_check_column *column, t
     if (not_valid) tsm_text_format(text, ", %zu ruled out by the constraints", not_valid);
 }
 
+void tsm_check_add_lines(const tsm_lane_diagnosis *diagnosis, const char *indent, tsm_text *text) {
+    for (size_t i = 0; i < diagnosis->line_count; i++) {
+        const tsm_suspect_line *line = &diagnosis->lines[i];
+        tsm_text_format(text, "%s%s:%d: %s\n%s    %s\n", indent, line->file, line->line,
+                        line->reason, indent, line->text);
+    }
+}
+
 static void add_diagnosis(const tsm_lane_diagnosis *diagnosis, tsm_text *text) {
     tsm_text_format(text, "\nRight at 32 lanes and wrong at 64: %zu of %zu configurations%s%s.\n",
                     diagnosis->affected, diagnosis->compared,
                     *diagnosis->condition ? ", those with " : "", diagnosis->condition);
     tsm_text_add(text, "AMD's CDNA GPUs, such as MI300X, have 64 lanes.");
     tsm_text_add(text, diagnosis->line_count ? " The likely lines:\n" : "\n");
-    for (size_t i = 0; i < diagnosis->line_count; i++) {
-        const tsm_suspect_line *line = &diagnosis->lines[i];
-        tsm_text_format(text, "  %s:%d: %s\n      %s\n", line->file, line->line, line->reason,
-                        line->text);
-    }
+    tsm_check_add_lines(diagnosis, "  ", text);
 }
 
 void tsm_check_summarize(const tsm_check *check, const tsm_lane_diagnosis *diagnosis,

@@ -3,8 +3,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "tools/cli/check_file_output.h"
 #include "tools/cli/check_output.h"
 #include "tools/cli/cli.h"
+#include "tools/cli/source_file.h"
 #include "tools/cli/terminal.h"
 #include "tuner/spec/load.h"
 
@@ -15,6 +17,7 @@ typedef struct check_flags {
     int64_t sample, seed, jobs;
     double timeout;
     bool all, json;
+    tsm_source_flags source;
 } check_flags;
 
 /* Splits the flag's values at commas, and drops "none". */
@@ -129,6 +132,79 @@ static tsm_status show(tsm_check *check, bool json, tsm_error *error) {
     return status;
 }
 
+static int check_spec(const char *path, const check_flags *flags) {
+    tsm_error error = {0};
+    tsm_arena arena = {0};
+    tsm_spec *spec = NULL;
+    tsm_check_options options;
+    tsm_check check = {0};
+    tsm_status status = TSM_OK;
+    if (flags->source.kernel || flags->source.folders.count || flags->source.macros.count)
+        status = tsm_fail(&error, TSM_ERROR_INPUT,
+                          "--kernel, -I and -D go with a source file; a spec has its own");
+    if (!status) status = tsm_spec_load(path, &spec, &error);
+    if (!status) status = read_options(flags, spec, &arena, &options, &error);
+    if (!status) status = tsm_check_run(spec, &options, &check, &error);
+    if (!status) status = show(&check, flags->json, &error);
+    const bool found_fault = !status && !judge(&check);
+    tsm_check_free(&check);
+    tsm_arena_free(&arena);
+    if (spec) tsm_spec_free(spec);
+    return found_fault ? TSM_EXIT_FAULT : tsm_cli_finish(status, &error);
+}
+
+static bool judge_source(const tsm_file_check *check, bool targets_optional) {
+    bool passed = true, answered = false;
+    for (size_t i = 0; i < check->target_count; i++) {
+        const tsm_file_target *target = &check->targets[i];
+        if (target->unavailable)
+            fprintf(stderr, "%s: %s was not checked: %s\n", targets_optional ? "note" : "tilesmith",
+                    target->name, target->unavailable);
+        passed &= !target->unavailable || targets_optional;
+        answered |= !target->unavailable;
+        for (size_t j = 0; j < check->kernels.count && !target->unavailable; j++)
+            passed &= target->results[j].compiled;
+    }
+    if (!answered) fprintf(stderr, "tilesmith: nothing could be checked\n");
+    return passed && answered;
+}
+
+static tsm_status run_source_check(const char *path, const check_flags *flags, tsm_arena *arena,
+                                   bool *passed, tsm_error *error) {
+    if (flags->all || flags->sample >= 0 || flags->configs.count || flags->shapes.count)
+        return tsm_fail(error, TSM_ERROR_INPUT,
+                        "--all, --sample, --config and --shape need a spec; 'tilesmith init %s' "
+                        "drafts one", path);
+    tsm_check_options places = {0};
+    tsm_program_request request;
+    const tsm_program *program;
+    TSM_TRY(read_places(flags, arena, &places, error));
+    TSM_TRY(tsm_read_source_file(path, &flags->source, arena, &request, &program, error));
+    const tsm_file_check_options options = {.kernel = flags->source.kernel,
+                                            .include_dirs = request.include_dirs,
+                                            .options = request.options[0],
+                                            .targets = places.targets,
+                                            .interrupt = tsm_cli_catch_interrupts(),
+                                            .warn = tsm_cli_warn,
+                                            .progress = show_progress};
+    tsm_file_check check;
+    TSM_TRY(tsm_check_file(program, &options, arena, &check, error));
+    TSM_TRY(flags->json ? tsm_file_check_print_json(program, &check, error)
+                        : tsm_file_check_print(&check, error));
+    fflush(stdout);
+    *passed = judge_source(&check, places.targets_optional);
+    return TSM_OK;
+}
+
+static int check_source(const char *path, const check_flags *flags) {
+    tsm_error error = {0};
+    tsm_arena arena = {0};
+    bool passed = false;
+    const tsm_status status = run_source_check(path, flags, &arena, &passed, &error);
+    tsm_arena_free(&arena);
+    return !status && !passed ? TSM_EXIT_FAULT : tsm_cli_finish(status, &error);
+}
+
 static int run(const tsm_command *command, int argc, char **argv) {
     check_flags flags = {.sample = -1};
     const char *database = NULL;
@@ -148,28 +224,16 @@ static int run(const tsm_command *command, int argc, char **argv) {
         {"--timeout", TSM_OPTION_SECONDS, &flags.timeout, "TIME",
          "the longest that a launch may take"},
         {"--jobs", TSM_OPTION_COUNT, &flags.jobs, "J", "compile processes (one per core)"},
+        TSM_OPTIONS_SOURCE(&flags.source),
         {"--db", TSM_OPTION_TEXT, &database, "FILE", "ignored: check stores nothing"},
         TSM_OPTION_JSON(&flags.json),
         {0}};
     tsm_words operands;
     tsm_cli_parse(command, argc, argv, known, 1, 1, &operands);
-
-    tsm_error error = {0};
-    tsm_arena arena = {0};
-    tsm_spec *spec = NULL;
-    tsm_check_options options;
-    tsm_check check = {0};
-    tsm_status status = tsm_spec_load(operands.items[0], &spec, &error);
-    if (!status) status = read_options(&flags, spec, &arena, &options, &error);
-    if (!status) status = tsm_check_run(spec, &options, &check, &error);
-    if (!status) status = show(&check, flags.json, &error);
-    const bool found_fault = !status && !judge(&check);
-    tsm_check_free(&check);
-    tsm_arena_free(&arena);
-    if (spec) tsm_spec_free(spec);
-    return found_fault ? TSM_EXIT_FAULT : tsm_cli_finish(status, &error);
+    const char *path = operands.items[0];
+    return tsm_is_source_path(path) ? check_source(path, &flags) : check_spec(path, &flags);
 }
 
 const tsm_command tsm_command_check = {
-    "check", "SPEC", "Run a kernel at 32 and 64 lanes and compile it for both vendors, with no GPU",
+    "check", "SPEC|FILE.cu", "Run a kernel at 32 and 64 lanes and compile it for both vendors, with no GPU",
     40, run};

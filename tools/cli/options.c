@@ -79,6 +79,11 @@ static tsm_status read_option(const tsm_option *options, int argc, char **argv, 
     const char *equals = strchr(argv[*at], '=');
     snprintf(name, sizeof name, "%.*s", (int)strcspn(argv[*at], "="), argv[*at]);
     const tsm_option *option;
+    /* As compilers take them: -Iinclude and -DN=4. */
+    const char letter[] = {'-', argv[*at][1], '\0'};
+    if (argv[*at][2] && argv[*at][2] != '=' && !find_option(options, letter, &option, NULL) &&
+        option->kind == TSM_OPTION_LIST)
+        return store(option, argv[*at] + 2, error);
     TSM_TRY(find_option(options, name, &option, error));
     if (equals) return store(option, equals + 1, error);
     if (option->kind == TSM_OPTION_FLAG) {

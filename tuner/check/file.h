@@ -10,7 +10,6 @@ typedef struct tsm_file_check_options {
     const char *kernel; /* NULL for every one */
     tsm_strings include_dirs, options;
     tsm_strings targets;
-    bool targets_optional; /* one whose compiler is missing is left out, and is no fault */
     const atomic_int *interrupt;
     void (*warn)(void *user, const char *message);
     void (*progress)(void *user, const char *where, size_t done, size_t total);

@@ -5,6 +5,7 @@
 #define TSM_CHECK_LANES_H
 
 #include "tuner/check/check.h"
+#include "tuner/source/slice.h"
 
 enum { TSM_MAX_SUSPECTS = 8 };
 
@@ -32,5 +33,10 @@ tsm_status tsm_check_diagnose_lanes(tsm_check *check, tsm_lane_diagnosis *diagno
 tsm_status tsm_check_find_lines(const char *path, const char *source,
                                 const tsm_parameters *parameters, tsm_arena *arena,
                                 tsm_lane_diagnosis *diagnosis, tsm_error *error);
+
+/* The same for all that a slice keeps of the user's files. */
+tsm_status tsm_check_find_slice_lines(const tsm_slice *slice, const tsm_parameters *parameters,
+                                      tsm_arena *arena, tsm_lane_diagnosis *diagnosis,
+                                      tsm_error *error);
 
 #endif

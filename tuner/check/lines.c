@@ -1,5 +1,6 @@
 /* Finds the lines of a source that look as if they assume 32 lanes. */
 #include <ctype.h>
+#include <fnmatch.h>
 #include <regex.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -63,7 +64,7 @@ static bool compile_rules(matcher *self) {
 }
 
 static bool matches(const matcher *self, size_t rule, const char *code) {
-    return regexec(&self->patterns[2 * rule], code, 0, NULL, 0) == 0 &&
+    return code[strspn(code, " ")] && regexec(&self->patterns[2 * rule], code, 0, NULL, 0) == 0 &&
            regexec(&self->patterns[2 * rule + 1], code, 0, NULL, 0) != 0;
 }
 
@@ -169,5 +170,26 @@ tsm_status tsm_check_find_lines(const char *path, const char *source,
         code && compile_rules(&patterns) && scan_lines(&scan, path, source, code, split_code(code));
     for (size_t i = 0; i < patterns.compiled; i++) regfree(&patterns.patterns[i]);
     free(code);
+    return done ? TSM_OK : tsm_fail_memory(error);
+}
+
+tsm_status tsm_check_find_slice_lines(const tsm_slice *slice, const tsm_parameters *parameters,
+                                      tsm_arena *arena, tsm_lane_diagnosis *diagnosis,
+                                      tsm_error *error) {
+    const tsm_program *program = slice->program;
+    matcher patterns = {0};
+    const line_scan scan = {&patterns, parameters, arena, diagnosis};
+    bool done = compile_rules(&patterns);
+    for (uint32_t i = 1; i < program->files.count && done; i++) {
+        const tsm_program_file *file = &program->files.items[i];
+        /* Tilesmith's own header serves both widths. */
+        if (fnmatch("*/templates/tilesmith[./]*", file->path, 0) == 0 || !*file->text) continue;
+        tsm_text code = {0};
+        tsm_slice_file_text(slice, i, &code);
+        done = !code.failed &&
+               scan_lines(&scan, file->path, file->text, code.data, split_code(code.data));
+        tsm_text_free(&code);
+    }
+    for (size_t i = 0; i < patterns.compiled; i++) regfree(&patterns.patterns[i]);
     return done ? TSM_OK : tsm_fail_memory(error);
 }

@@ -23,6 +23,11 @@ const char *tsm_option_forced_header(const char *option) {
     return after_prefix(option, "--pre-include=");
 }
 
+const char *tsm_option_macro(const char *option) {
+    const char *macro = after_prefix(option, "-D");
+    return macro ? macro : after_prefix(option, "--define-macro=");
+}
+
 static bool is_of_type(const tsm_text *path, mode_t type) {
     struct stat facts;
     return !stat(tsm_text_string(path), &facts) && (facts.st_mode & S_IFMT) == type;

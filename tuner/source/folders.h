@@ -21,8 +21,10 @@ void tsm_folders_free(tsm_folders *folders);
 bool tsm_find_beside(const char *includer, const char *name, tsm_text *path);
 bool tsm_folders_find(const tsm_folders *folders, const char *name, tsm_text *path);
 
-/* What one of a spec's options adds to the include path, or includes itself; otherwise NULL. */
+/* What one of a spec's options adds to the include path, includes itself, or defines as NAME or
+ * NAME=VALUE; otherwise NULL. */
 const char *tsm_option_folder(const char *option);
 const char *tsm_option_forced_header(const char *option);
+const char *tsm_option_macro(const char *option);
 
 #endif

@@ -36,10 +36,7 @@ static void free_program(void *opaque) {
 }
 
 static void add_option_line(const char *option, tsm_text *lines) {
-    static const char long_form[] = "--define-macro=";
-    const char *forced = tsm_option_forced_header(option), *macro = NULL;
-    if (strncmp(option, "-D", 2) == 0) macro = option + 2;
-    if (strncmp(option, long_form, strlen(long_form)) == 0) macro = option + strlen(long_form);
+    const char *forced = tsm_option_forced_header(option), *macro = tsm_option_macro(option);
     if (forced) tsm_text_format(lines, "#include \"%s\"\n", forced);
     if (!macro) return;
     const int length = (int)strcspn(macro, "=");

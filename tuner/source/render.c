@@ -14,16 +14,9 @@ typedef struct renderer {
     size_t next_edit, next_directive;
 } renderer;
 
-static void add_value(tsm_value value, tsm_text *text) {
-    tsm_value_format(value, text);
-    /* Otherwise a last backslash, or a comment that is not closed, takes the next line too. */
-    if (value.word && (strchr(value.word, '\\') || strstr(value.word, "/*")))
-        tsm_text_add(text, " /**/");
-}
-
 static void add_define(const char *name, tsm_value value, tsm_text *text) {
     tsm_text_format(text, "#define %s ", name);
-    add_value(value, text);
+    tsm_value_format(value, text);
     tsm_text_add(text, "\n");
 }
 
@@ -93,9 +86,10 @@ static void add_edit(renderer *self, const tsm_edit *edit) {
     const tsm_value *value = tsm_settings_find(self->values, name);
     if (!self->slice->tokens[edit->anchor] || !value || !tsm_slice_reads(self->slice, name)) return;
     if (edit->kind == TSM_EDIT_VALUE) {
+        const bool is_natural = !value->word && !value->is_real && value->number >= 0;
         tsm_text_add(self->text, " ");
-        add_value(*value, self->text);
-        tsm_text_format(self->text, "%s ", value->word || value->number < 0 ? "" : edit->suffix);
+        tsm_value_format(*value, self->text);
+        tsm_text_format(self->text, "%s ", is_natural ? edit->suffix : "");
         return;
     }
     start_own_line(self);

@@ -6,8 +6,6 @@ enum {
     TSM_MAX_SHAPES = 65536,
     TSM_MAX_CONSTRAINTS = 512,
     TSM_MAX_OPTIONS = 256, /* for each vendor; also the most include folders */
-    TSM_MAX_HEADERS = 4096,
-    TSM_MAX_SOURCE_BYTES = 16 << 20
 };
 
 #endif

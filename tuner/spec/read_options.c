@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "tuner/base/file.h"
+#include "tuner/source/folders.h"
 #include "tuner/spec/reader.h"
 
 typedef enum value_kind { TEXT, FOLDER, FILE_PATH } value_kind;
@@ -26,24 +27,6 @@ typedef struct option_list {
     size_t count;
     const struct valued *waiting; /* for its value */
 } option_list;
-
-static const char *value_of(const char *option, value_kind kind) {
-    for (size_t i = 0; i < TSM_COUNT(valued_options); i++) {
-        const struct valued *valued = &valued_options[i];
-        const size_t length = strlen(valued->canonical);
-        if (valued->kind == kind && !strncmp(option, valued->canonical, length))
-            return option + length;
-    }
-    return NULL;
-}
-
-const char *tsm_option_folder(const char *option) {
-    return value_of(option, FOLDER);
-}
-
-const char *tsm_option_forced_header(const char *option) {
-    return value_of(option, FILE_PATH);
-}
 
 static tsm_status add_option(tsm_reader *reader, const tsm_yaml *node, const char *word,
                              option_list *list) {
@@ -158,7 +141,7 @@ tsm_status tsm_reader_add_macro(tsm_reader *reader, const char *option) {
         bool is_named = false;
         TSM_READER_ALLOCATE(reader, items, options->count + 1);
         for (size_t i = 0; i < options->count; i++) {
-            const char *other = value_of(options->items[i], TEXT);
+            const char *other = tsm_option_macro(options->items[i]);
             is_named |= other && strcspn(other, "=") == length && !strncmp(other, name, length);
             items[i] = options->items[i];
         }

@@ -7,6 +7,7 @@
 
 #include "tuner/base/decode.h"
 #include "tuner/base/map.h"
+#include "tuner/source/program.h"
 #include "tuner/spec/reader.h"
 
 typedef struct scanner {
