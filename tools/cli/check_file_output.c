@@ -87,7 +87,8 @@ static void add_guesses(const tsm_found_kernel *kernel, tsm_text *text) {
 
 static void add_result(const char *target, const tsm_file_result *result, tsm_text *text) {
     if (result->compiled && !result->switches.count) return;
-    tsm_text_format(text, "  %s for %s", result->compiled ? "compiles" : "does not compile", target);
+    tsm_text_format(text, "  %s for %s", result->compiled ? "compiles" : "does not compile",
+                    target);
     for (size_t i = 0; i < result->switches.count; i++)
         tsm_text_format(text, "%s %s", i ? "" : " with the project's own",
                         result->switches.items[i]);

@@ -174,7 +174,8 @@ static tsm_status run_source_check(const char *path, const check_flags *flags, t
     if (flags->all || flags->sample >= 0 || flags->configs.count || flags->shapes.count)
         return tsm_fail(error, TSM_ERROR_INPUT,
                         "--all, --sample, --config and --shape need a spec; 'tilesmith init %s' "
-                        "drafts one", path);
+                        "drafts one",
+                        path);
     tsm_check_options places = {0};
     tsm_program_request request;
     const tsm_program *program;
@@ -235,5 +236,5 @@ static int run(const tsm_command *command, int argc, char **argv) {
 }
 
 const tsm_command tsm_command_check = {
-    "check", "SPEC|FILE.cu", "Run a kernel at 32 and 64 lanes and compile it for both vendors, with no GPU",
-    40, run};
+    "check", "SPEC|FILE.cu",
+    "Run a kernel at 32 and 64 lanes and compile it for both vendors, with no GPU", 40, run};

@@ -49,7 +49,8 @@ static tsm_status slice_kernel(file_checker *self, size_t index, tsm_error *erro
     if (!status)
         status = tsm_check_find_slice_lines(&slice, &(tsm_parameters){0}, self->arena,
                                             &self->check->lanes[index], error);
-    if (!status) sliced->switch_count = tsm_find_amd_switches(&slice, self->arena, sliced->switches);
+    if (!status)
+        sliced->switch_count = tsm_find_amd_switches(&slice, self->arena, sliced->switches);
     keep_likely_lines(&self->check->lanes[index]);
     tsm_slice_free(&slice);
     tsm_text_free(&defines);

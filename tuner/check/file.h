@@ -1,5 +1,6 @@
-/* The check of a source file that has no spec: whether each of its kernels compiles for each target,
- * what it uses there, and which of its lines look as if they assume 32 lanes. Nothing is run. */
+/* The check of a source file that has no spec: whether each of its kernels compiles for each
+ * target, what it uses there, and which of its lines look as if they assume 32 lanes. Nothing is
+ * run. */
 #ifndef TSM_CHECK_FILE_H
 #define TSM_CHECK_FILE_H
 

@@ -8,9 +8,9 @@ enum { MOST_NOTES = 2, MOST_HEADERS = 3 };
 
 /* How NVRTC, clang and GCC say that they do not know a name. */
 static const char *const unknown_phrases[] = {
-    "is undefined",      "undeclared",     "not declared",       "not been declared",
-    "unknown type",      "does not name",  "no member",          "no type named",
-    "no template named", "not a member",   "is not a template",  "or namespace name",
+    "is undefined",      "undeclared",     "not declared",        "not been declared",
+    "unknown type",      "does not name",  "no member",           "no type named",
+    "no template named", "not a member",   "is not a template",   "or namespace name",
     "not a type name",   "no instance of", "no matching function"};
 
 static void add_place(const tsm_program *program, const tsm_token *token, tsm_text *text) {
@@ -20,8 +20,8 @@ static void add_place(const tsm_program *program, const tsm_token *token, tsm_te
 /* Headers of the host's C and C++ libraries hold nothing that a kernel can use. */
 static bool is_hosts_own(const tsm_program *program, const tsm_directive *directive) {
     const char *name = tsm_word_at(program, directive->word)->text;
-    return !directive->is_quoted && (!strchr(name, '.') || strncmp(name, "sys/", 4) == 0 ||
-                                     strcmp(name, "unistd.h") == 0);
+    return !directive->is_quoted &&
+           (!strchr(name, '.') || strncmp(name, "sys/", 4) == 0 || strcmp(name, "unistd.h") == 0);
 }
 
 size_t tsm_list_missing_headers(const tsm_program *program, bool quoted_only, tsm_text *text) {
@@ -90,7 +90,8 @@ static const tsm_declaration *find_dropped(const tsm_program *program, uint32_t 
     }
     for (size_t i = 0; !dropped && i < program->declarations.count; i++) {
         const tsm_declaration *member = &program->declarations.items[i];
-        if (member->is_member && !member->is_usable && tsm_code_word(program, member->name) == word &&
+        if (member->is_member && !member->is_usable &&
+            tsm_code_word(program, member->name) == word &&
             !tsm_word_is(program, word, TSM_NAMES_CLASS))
             dropped = member;
     }

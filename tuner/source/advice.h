@@ -1,4 +1,5 @@
-/* Adds to a compiler's errors what it cannot know: what was left out of the slice, and what to do. */
+/* Adds to a compiler's errors what it cannot know: what was left out of the slice, and what to do.
+ */
 #ifndef TSM_SOURCE_ADVICE_H
 #define TSM_SOURCE_ADVICE_H
 

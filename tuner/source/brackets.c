@@ -120,8 +120,8 @@ uint32_t tsm_after_angles(const tsm_program *program, uint32_t position, uint32_
         const uint32_t word = tsm_code_word(program, position);
         const bool is_block = word == '{' && tsm_code_word(program, position + 1) != '}';
         if (word == ';' || is_block || opener_of(word)) break;
-        depth += word == '<' && tsm_word_is(program, tsm_code_word(program, position - 1),
-                                            TSM_IS_NAME);
+        depth +=
+            word == '<' && tsm_word_is(program, tsm_code_word(program, position - 1), TSM_IS_NAME);
         if (word == '>' && depth-- <= 1) return position + 1;
     }
     *searched = position;

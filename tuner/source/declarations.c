@@ -152,8 +152,9 @@ static void read_class_body(splitter *self, outline *head, uint32_t position) {
     const bool has_bare_values = word_at(self, head->class_key - 1) == TSM_WORD_ENUM &&
                                  second != TSM_WORD_CLASS && second != TSM_WORD_STRUCT;
     for (uint32_t i = position + 1; has_bare_values && i < head->found.body.end; i = after(self, i))
-        if (is_identifier_at(self, i) && (i == position + 1 || word_at(self, i - 1) == ',' ||
-                                          tsm_code_token(self->program, i)->flags & TSM_TOKEN_STARTS_LINE))
+        if (is_identifier_at(self, i) &&
+            (i == position + 1 || word_at(self, i - 1) == ',' ||
+             tsm_code_token(self->program, i)->flags & TSM_TOKEN_STARTS_LINE))
             add_name(self, head, i);
 }
 
@@ -161,9 +162,8 @@ static void read_class_body(splitter *self, outline *head, uint32_t position) {
 static bool read_braces(splitter *self, outline *head, uint32_t position) {
     tsm_declaration *found = &head->found;
     if (found->kind == TSM_DECLARES_FUNCTION) {
-        const bool starts_member =
-            head->after_colon &&
-            (is_identifier_at(self, position - 1) || word_at(self, position - 1) == '>');
+        const bool starts_member = head->after_colon && (is_identifier_at(self, position - 1) ||
+                                                         word_at(self, position - 1) == '>');
         if (!starts_member) found->body = inside(self, position);
         return !starts_member;
     }
@@ -396,8 +396,11 @@ static void split_scope(splitter *self, tsm_stretch scope, uint32_t parent, bool
             position = next;
             previous = 0;
         } else {
-            outline head = {.found = {TSM_DECLARES_VARIABLE, {position}, .name = position,
-                                      .parent = parent, .is_member = is_class},
+            outline head = {.found = {TSM_DECLARES_VARIABLE,
+                                      {position},
+                                      .name = position,
+                                      .parent = parent,
+                                      .is_member = is_class},
                             .end = scope.end};
             previous = (uint32_t)program->declarations.count + 1;
             position = read_declaration(self, &head);

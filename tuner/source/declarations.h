@@ -12,7 +12,7 @@ bool tsm_split_declarations(tsm_program *program);
 typedef struct tsm_list_item {
     tsm_stretch code;    /* without the default */
     tsm_stretch initial; /* the default, after "=" */
-    uint32_t name;     /* from 1: the position of the name that it declares */
+    uint32_t name;       /* from 1: the position of the name that it declares */
 } tsm_list_item;
 
 typedef struct tsm_list_reader {
@@ -25,7 +25,8 @@ typedef struct tsm_list_reader {
 bool tsm_next_list_item(tsm_list_reader *reader, tsm_list_item *item);
 
 /* Goes through the declarations of a word, latest first:
- * for (uint32_t at = tsm_word_at(...)->last_naming; (found = tsm_next_declaration(program, &at));) */
+ * for (uint32_t at = tsm_word_at(...)->last_naming; (found = tsm_next_declaration(program, &at));)
+ */
 const tsm_declaration *tsm_next_declaration(const tsm_program *program, uint32_t *naming);
 
 #endif

@@ -14,7 +14,7 @@ typedef struct tsm_draft_variable {
     int pointers;         /* levels of them */
     int64_t length;       /* of an array: its elements, or -1 if not known; 0 for no array */
     bool is_const;        /* what it points at */
-    bool is_read, is_written; /* through the pointer; both if that cannot be told */
+    bool is_read, is_written;                /* through the pointer; both if that cannot be told */
     const struct tsm_draft_variable *fields; /* of a struct, or of the one that it points at */
     size_t field_count;
 } tsm_draft_variable;

@@ -163,10 +163,9 @@ static bool is_usable(const tsm_program *program, const tsm_declaration *declara
 
 static void leave_out(tsm_program *program, const tsm_declaration *member) {
     const tsm_code *code = program->code.items;
-    const bool shares_a_macro =
-        code[member->code.begin - 1].tokens.end > member->tokens.begin ||
-        (member->code.end < program->code.count &&
-         code[member->code.end].tokens.begin < member->tokens.end);
+    const bool shares_a_macro = code[member->code.begin - 1].tokens.end > member->tokens.begin ||
+                                (member->code.end < program->code.count &&
+                                 code[member->code.end].tokens.begin < member->tokens.end);
     for (uint32_t i = member->tokens.begin; !shares_a_macro && i < member->tokens.end; i++)
         program->tokens.items[i].flags |= TSM_TOKEN_LEFT_OUT;
 }

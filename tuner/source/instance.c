@@ -37,7 +37,8 @@ static bool next_use(resolver *self, const tsm_declaration *template, template_u
             if (tsm_code_word(program, at) != name || tsm_code_word(program, at + 1) != '<' ||
                 !tsm_code_is_likely(program, at))
                 continue;
-            const uint32_t after = tsm_after_angles(program, at + 1, use->user->code.end, &searched);
+            const uint32_t after =
+                tsm_after_angles(program, at + 1, use->user->code.end, &searched);
             use->arguments = (tsm_stretch){at + 2, after - 1};
             if (after) return true;
         }
@@ -55,8 +56,8 @@ static bool find_item(const tsm_program *program, tsm_stretch list, size_t index
 
 /* Such as half, uint16_t and float4, which no file of the user's declares. */
 static bool is_vendor_type(const char *name) {
-    static const char *const starts[] = {"__", "nv_", "half", "int", "uint", "float", "double",
-                                         "size_t", "uchar", "char", "short", "ushort"};
+    static const char *const starts[] = {"__",     "nv_",    "half",  "int",  "uint",  "float",
+                                         "double", "size_t", "uchar", "char", "short", "ushort"};
     for (size_t i = 0; i < TSM_COUNT(starts); i++)
         if (strncmp(name, starts[i], strlen(starts[i])) == 0) return true;
     return false;

@@ -90,12 +90,12 @@ bool tsm_lex(const char *text, uint16_t file, size_t most, tsm_word_table *words
         for (; counted < next; counted++) line += *counted == '\n';
         const size_t length = (size_t)(skip_token(next) - next);
         const bool is_character = length == 1 && *(const unsigned char *)next < 128;
-        const tsm_token token = {
-            .word = is_character ? (uint32_t)*next : tsm_word_add(words, next, length),
-            .offset = (uint32_t)(next - text),
-            .line = line,
-            .file = file,
-            .flags = starts_line ? TSM_TOKEN_STARTS_LINE : 0};
+        const tsm_token token = {.word = is_character ? (uint32_t)*next
+                                                      : tsm_word_add(words, next, length),
+                                 .offset = (uint32_t)(next - text),
+                                 .line = line,
+                                 .file = file,
+                                 .flags = starts_line ? TSM_TOKEN_STARTS_LINE : 0};
         if (!token.word || !TSM_APPEND(*tokens, token)) return false;
         starts_line = false;
         next += length;

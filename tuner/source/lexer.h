@@ -20,7 +20,8 @@ typedef struct tsm_token {
 
 typedef TSM_LIST(tsm_token) tsm_tokens;
 
-/* Appends the tokens of `text`, but stops once there are over `most`. False when memory runs out. */
+/* Appends the tokens of `text`, but stops once there are over `most`. False when memory runs out.
+ */
 bool tsm_lex(const char *text, uint16_t file, size_t most, tsm_word_table *words,
              tsm_tokens *tokens);
 

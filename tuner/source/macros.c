@@ -22,7 +22,7 @@ typedef struct word_input {
 
 typedef struct macro_call {
     const tsm_directive *definition;
-    word_list words;
+    word_list words; /* the macro's name, and then its arguments */
     tsm_stretch arguments[MOST_ARGUMENTS];
     size_t count;
 } macro_call;
@@ -67,7 +67,7 @@ static uint32_t take(tsm_expander *expander, word_input *input) {
 /* The arguments past the most are run together. One that is not closed spends the use. */
 static void read_arguments(tsm_expander *expander, word_input *input, macro_call *call) {
     take(expander, input);
-    call->arguments[0] = (tsm_stretch){0};
+    call->arguments[0] = (tsm_stretch){1, 1};
     call->count = 1;
     for (size_t depth = 0; !is_spent(expander);) {
         const uint32_t word = take(expander, input);
@@ -213,6 +213,11 @@ static void expand_word(tsm_expander *expander, word_input *input, int depth, wo
     call.definition = definition;
     call.words = (word_list){0};
     call.count = 0;
+    if (!TSM_RESERVE(call.words.items, call.words.capacity, 1) || !call.words.items) {
+        expander->failed = true;
+        return;
+    }
+    add(expander, &call.words, word);
     word_list result = {0};
     if (takes_arguments(definition)) read_arguments(expander, input, &call);
     substitute(expander, &call, depth, &result);
@@ -223,7 +228,8 @@ static void expand_word(tsm_expander *expander, word_input *input, int depth, wo
     free(result.items);
 }
 
-static void add_code(tsm_expander *expander, uint32_t word, tsm_stretch tokens, tsm_code_list *code) {
+static void add_code(tsm_expander *expander, uint32_t word, tsm_stretch tokens,
+                     tsm_code_list *code) {
     const tsm_code item = {word, tokens, (uint32_t)code->count};
     if (!TSM_APPEND(*code, item)) expander->failed = true;
 }

@@ -43,12 +43,13 @@ static bool in_library(const tsm_program *program, const tsm_token *token) {
 }
 
 tsm_stretch tsm_initializer_at(const tsm_program *program, uint32_t position, uint32_t end,
-                             bool among_template_parameters) {
+                               bool among_template_parameters) {
     const uint32_t opener = tsm_code_word(program, position + 1), begin = position + 2;
     if (opener == '{' || opener == '(') {
         const uint32_t next = tsm_code_after(program, position + 1);
-        const bool is_value = next > begin && next < end && (tsm_code_word(program, next) == ';' ||
-                                                             tsm_code_word(program, next) == ',');
+        const bool is_value =
+            next > begin && next < end &&
+            (tsm_code_word(program, next) == ';' || tsm_code_word(program, next) == ',');
         const bool may_be_function =
             opener == '(' && !tsm_word_is(program, tsm_code_word(program, begin), TSM_IS_NUMBER);
         return is_value && !may_be_function ? (tsm_stretch){begin, next - 1} : (tsm_stretch){0};
@@ -172,7 +173,8 @@ static void hide(edit_planner *self, const binding *found, bool for_good) {
     add_edit(self, (tsm_edit){for_good ? TSM_EDIT_HIDE_FOR_GOOD : TSM_EDIT_HIDE, start, anchor,
                               found->parameter});
     if (!for_good)
-        add_edit(self, (tsm_edit){TSM_EDIT_SHOW, declaration->tokens.end, anchor, found->parameter});
+        add_edit(self,
+                 (tsm_edit){TSM_EDIT_SHOW, declaration->tokens.end, anchor, found->parameter});
 }
 
 static bool can_replace(const tsm_program *program, const binding *found) {
@@ -186,15 +188,15 @@ static void plan_binding(edit_planner *self, const binding *found) {
     const tsm_code *code = program->code.items;
     name_use *use = &self->uses[found->parameter];
     const bool is_local = code[found->position].is_local;
-    const bool is_global = !is_local && !found->declaration->parent &&
-                           found->declaration->kind != TSM_DECLARES_CLASS;
+    const bool is_global =
+        !is_local && !found->declaration->parent && found->declaration->kind != TSM_DECLARES_CLASS;
     const bool is_protected = in_library(program, tsm_code_token(program, found->position)) &&
                               (use->is_users || (use->is_used_bare && !is_global));
     use->is_librarys |= is_protected && !is_local;
     hide(self, found, !is_local && !is_protected);
     if (is_protected || !can_replace(program, found)) return;
     const tsm_stretch tokens = {code[found->value.begin - 1].tokens.end,
-                              code[found->value.end].tokens.begin};
+                                code[found->value.end].tokens.begin};
     replace_tokens(self, tokens, code[found->position].tokens.begin, found->parameter);
 }
 
@@ -225,7 +227,8 @@ static bool tests_own_name(const tsm_program *program, const tsm_directive *defi
     const tsm_branch *branch = &program->branches.items[definition->branch];
     const tsm_stretch condition =
         program->directives.items[program->branches.items[branch->first].opener].tokens;
-    for (uint32_t i = condition.begin; i < condition.end && i < condition.begin + LONGEST_STATEMENT; i++)
+    for (uint32_t i = condition.begin; i < condition.end && i < condition.begin + LONGEST_STATEMENT;
+         i++)
         if (program->tokens.items[i].word == definition->word) return true;
     return false;
 }
@@ -267,8 +270,8 @@ static void mark_tuned(tsm_program *program) {
         tsm_branch *branches = program->branches.items, *branch = &branches[directive->branch];
         if (directive->kind == TSM_DIRECTIVE_IF || directive->kind == TSM_DIRECTIVE_ELSE ||
             directive->kind == TSM_DIRECTIVE_ONCE_IF) {
-            branch->is_tuned |= branches[branch->parent].is_tuned ||
-                                is_tuned(program, directive->tokens);
+            branch->is_tuned |=
+                branches[branch->parent].is_tuned || is_tuned(program, directive->tokens);
             if (branch->next) branches[branch->next].is_tuned |= branch->is_tuned;
         } else if (directive->kind == TSM_DIRECTIVE_DEFINE &&
                    (branch->is_tuned || is_tuned(program, directive->tokens))) {

@@ -14,7 +14,7 @@ bool tsm_plan_edits(tsm_program *program);
 /* The code that gives the value, if the name at this position is declared with one, as in
  * `NAME = value` and `NAME{value}`; otherwise an empty range. `end` is its declaration's. */
 tsm_stretch tsm_initializer_at(const tsm_program *program, uint32_t position, uint32_t end,
-                             bool among_template_parameters);
+                               bool among_template_parameters);
 
 /* Whether the statement with the name at this position declares constants. */
 bool tsm_declares_constant(const tsm_program *program, uint32_t position, uint32_t start);

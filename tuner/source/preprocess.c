@@ -330,7 +330,8 @@ static tsm_status read_directive(preprocessor *self, tsm_stretch tokens, size_t 
     case TSM_WORD_DEFINE: return read_macro(self, TSM_DIRECTIVE_DEFINE, tokens);
     case TSM_WORD_UNDEF: return read_macro(self, TSM_DIRECTIVE_UNDEF, tokens);
     case TSM_WORD_INCLUDE: return read_include(self, tokens);
-    case TSM_WORD_INCLUDE_NEXT: return leave_unsliced(self, tokens, "#include_next is not followed");
+    case TSM_WORD_INCLUDE_NEXT:
+        return leave_unsliced(self, tokens, "#include_next is not followed");
     case TSM_WORD_ERROR: return add_directive(self, (tsm_directive){TSM_DIRECTIVE_ERROR, tokens});
     case TSM_WORD_PRAGMA:
         if (word_in(self, tokens, 2) == TSM_WORD_ONCE) return TSM_OK;

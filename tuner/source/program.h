@@ -75,8 +75,8 @@ typedef struct tsm_directive {
 typedef struct tsm_code {
     uint32_t word;
     tsm_stretch tokens; /* itself, or the whole use of the macro that made it */
-    uint32_t partner; /* for a bracket, the one that matches; otherwise its own position */
-    bool is_local;    /* it is in a function, or among a template's parameters */
+    uint32_t partner;   /* for a bracket, the one that matches; otherwise its own position */
+    bool is_local;      /* it is in a function, or among a template's parameters */
 } tsm_code;
 
 typedef TSM_LIST(tsm_code) tsm_code_list;
@@ -106,8 +106,8 @@ typedef struct tsm_declaration {
     uint32_t host_word; /* from 1: the position of something that only the host has */
     bool is_member, is_template, is_specialization, is_operator, is_constant;
     bool is_device, is_kernel;
-    bool is_usable;   /* device code may use it */
-    bool is_tuned;    /* it depends on a parameter */
+    bool is_usable; /* device code may use it */
+    bool is_tuned;  /* it depends on a parameter */
 } tsm_declaration;
 
 /* That a declaration declares a word. */

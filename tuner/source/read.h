@@ -19,6 +19,6 @@ typedef struct tsm_program_request {
 /* The program lasts as long as the arena. It fails only on a file that cannot be read or is past a
  * limit: mistakes in the code are the compiler's to find. */
 tsm_status tsm_program_read(const tsm_program_request *request, tsm_arena *arena,
-                            const tsm_program **program, tsm_error *error);
+                            const tsm_program **result, tsm_error *error);
 
 #endif

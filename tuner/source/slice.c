@@ -143,7 +143,8 @@ static void keep_neighbours(slicer *self, size_t index) {
     while (after < self->program->declarations.count && all[after].is_member) after++;
     if (before > 0 && all[before - 1].tokens.end > all[index].tokens.begin)
         keep_declaration(self, before - 1);
-    if (after < self->program->declarations.count && all[after].tokens.begin < all[index].tokens.end)
+    if (after < self->program->declarations.count &&
+        all[after].tokens.begin < all[index].tokens.end)
         keep_declaration(self, after);
 }
 
@@ -161,7 +162,8 @@ static bool is_method(const tsm_program *program, const tsm_declaration *declara
     return tsm_word_is(program, declaration->qualifier, TSM_NAMES_CLASS);
 }
 
-static bool is_wanted_by_name(const slicer *self, const tsm_declaration *declaration, unsigned use) {
+static bool is_wanted_by_name(const slicer *self, const tsm_declaration *declaration,
+                              unsigned use) {
     const tsm_program *program = self->program;
     if (!declaration->is_usable || is_method(program, declaration)) return false;
     if (declaration->is_kernel) return use & (USE_ROOT | USE_CALL);
@@ -224,7 +226,8 @@ static bool is_reached(const slicer *self, uint32_t word) {
     return self->slice->uses[word] & USE_NAME;
 }
 
-/* Whether the slice has every class that this code names, or with `every_name` all that it names. */
+/* Whether the slice has every class that this code names, or with `every_name` all that it names.
+ */
 static bool has_names_of(const slicer *self, tsm_stretch code, bool every_name) {
     const tsm_program *program = self->program;
     for (uint32_t i = code.begin; i < code.end; i++) {
@@ -309,7 +312,8 @@ static bool reads_words(const slicer *self) {
 
 static void use_hidden_names(slicer *self) {
     const tsm_program *program = self->program;
-    if (self->has_pasting && !self->request->values && reads_words(self)) self->has_all_names = true;
+    if (self->has_pasting && !self->request->values && reads_words(self))
+        self->has_all_names = true;
     self->slice->uses[0] = 0;
     for (uint32_t i = 1; i < program->words.all.count; i++) {
         const tsm_word *word = tsm_word_at(program, i);
@@ -379,7 +383,8 @@ static void use_roots(slicer *self) {
         use_text(self, request->symbols.items[i], USE_NAME);
     for (size_t i = 0; i < program->parameters.count; i++) {
         const char *name = program->parameters.items[i].name;
-        if (tsm_word_is(program, tsm_word_find(&program->words, name, strlen(name)), TSM_IS_STEERING))
+        if (tsm_word_is(program, tsm_word_find(&program->words, name, strlen(name)),
+                        TSM_IS_STEERING))
             use_text(self, name, USE_NAME);
     }
     /* The compilers get a forced header whole. */
@@ -442,7 +447,8 @@ tsm_status tsm_slice_hash(const tsm_slice *slice, tsm_hash *hash, tsm_error *err
         /* A directive ends with its line, and `#define F(x)` is not `#define F (x)`. */
         if (i + 1 == program->tokens.count || token[1].flags & TSM_TOKEN_STARTS_LINE)
             tsm_text_add(&text, "\n");
-        else if (i && token[-1].word == TSM_WORD_DEFINE && token[1].offset == token->offset + word->length)
+        else if (i && token[-1].word == TSM_WORD_DEFINE &&
+                 token[1].offset == token->offset + word->length)
             tsm_text_add(&text, "(");
     }
     tsm_hash_add(hash, tsm_text_string(&text), text.length);

@@ -15,7 +15,8 @@ static const struct {
      "and break case catch continue default delete do else false for goto if namespace new not "
      "nullptr operator or return switch template this throw true try typedef using while xor "
      "bitand bitor compl final override concept static_assert"},
-    {TSM_IS_KEYWORD | TSM_IS_TYPE, "auto bool char double float int long short signed unsigned void"},
+    {TSM_IS_KEYWORD | TSM_IS_TYPE,
+     "auto bool char double float int long short signed unsigned void"},
     {TSM_IS_KEYWORD | TSM_IS_QUALIFIER,
      "class const enum explicit extern friend inline mutable register static struct thread_local "
      "typename union virtual volatile __restrict __restrict__ __forceinline__ __noinline__ "
@@ -66,8 +67,10 @@ static uint32_t traits_of(const char *text, size_t length) {
     if (!tsm_is_name_character(text[0])) return 0;
     uint32_t traits = TSM_IS_NAME;
     if (is_runtime_name(text)) traits |= TSM_IS_HOST_CALL;
-    if (starts_with_any(text, "__ _CG_ _CCCL_ _LIBCUDACXX_ CUB_ THRUST_ CUTE_ CUTLASS_ CCCL_ LIBCUDACXX_ HIP_ENABLE "
-                              "HIP_DISABLE HIP_NO_ HIPCUB_ ROCPRIM_ ROCWMMA_ CK_ CUDA_NO_"))
+    if (starts_with_any(
+            text,
+            "__ _CG_ _CCCL_ _LIBCUDACXX_ CUB_ THRUST_ CUTE_ CUTLASS_ CCCL_ LIBCUDACXX_ HIP_ENABLE "
+            "HIP_DISABLE HIP_NO_ HIPCUB_ ROCPRIM_ ROCWMMA_ CK_ CUDA_NO_"))
         traits |= TSM_IS_STEERING;
     /* Libraries spell __device__ as CUTE_DEVICE, C10_HOST_DEVICE and the like. */
     if (length > 7 && strcmp(text + length - 7, "_DEVICE") == 0) traits |= TSM_IS_DEVICE;

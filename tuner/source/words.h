@@ -62,17 +62,17 @@ enum {
     TSM_IS_ABSENT = 1 << 10,   /* the namespace of a library for the host */
     TSM_IS_HOST_STD = 1 << 11, /* a name in std or thrust that only the host has */
     TSM_IS_HOST_CALL = 1 << 12,
-    TSM_IS_HOOK = 1 << 13,      /* the language or a library calls it without naming it */
+    TSM_IS_HOOK = 1 << 13, /* the language or a library calls it without naming it */
     TSM_IS_HOST_PRAGMA = 1 << 14,
     TSM_IS_STEERING = 1 << 15, /* as a macro, a vendor's header may read it */
 
     /* These say what the program declares under the name. */
     TSM_NAMES_CLASS = 1 << 16,
-    TSM_NAMES_TEMPLATE = 1 << 17,  /* one that is no specialization */
+    TSM_NAMES_TEMPLATE = 1 << 17, /* one that is no specialization */
     TSM_NAMES_DEVICE_CODE = 1 << 18,
     TSM_NAMES_SOUND_CODE = 1 << 19, /* something that needs nothing of the host */
     TSM_NAMES_HOST_TYPE = 1 << 20,
-    TSM_NAMES_TUNED = 1 << 21,  /* something that depends on a parameter */
+    TSM_NAMES_TUNED = 1 << 21, /* something that depends on a parameter */
     TSM_IS_IN_DEVICE_CODE = 1 << 22
 };
 
