@@ -8,7 +8,8 @@
     " ifnull(" row ".flops, -1), ifnull(" row ".bytes, -1))"
 #define TRIAL_RANK(row)                                                                            \
     "(" row ".origin = 'measured', CAST(" row ".checked AS INTEGER), " row ".updated,"             \
-    " " row ".status, ifnull(" row ".time_us, -1), " row ".samples, " row ".message)"
+    " " row ".status, ifnull(" row ".time_us, -1), " row ".samples, " row ".message, " row         \
+    ".checked)"
 #define RULES_RANK(row) "(" row ".updated, " row ".checksum)"
 /* Code that failed once is wrong, however often it passed elsewhere. */
 #define PROBE_RANK(row)                                                                            \

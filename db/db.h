@@ -86,24 +86,24 @@ typedef struct tsm_db_winner {
     tsm_provenance provenance;
     tsm_db_code code;
     const char *ties; /* configurations whose intervals overlap the winner's, one a line */
-    bool raced;       /* false for the best so far of a run that was cut short */
-    bool exact_only;  /* no other shape could be verified */
-    bool stale;       /* a recheck found it wrong or slower; it is not served */
+    tsm_winner_kind kind;
+    bool raced;                 /* false for the best so far of a run that was cut short */
+    bool exact_only;            /* no other shape could be verified */
+    bool stale;                 /* a recheck found it wrong or slower; it is not served */
+    bool damaged;               /* the row that was read fails its checksum */
     const char *default_config; /* NULL where there is none */
     double default_time_us;     /* NaN if the default failed */
     tsm_db_code default_code;
-    tsm_winner_kind kind;
     const char *weak_check; /* what wrong output the verification would pass; NULL or "" is none */
     const char *region;     /* where it is preferred; NULL keeps that of the same configuration */
 
     /* These are worked out when it is stored with a problem. */
     const char *recipe;     /* NULL for an imported winner */
     const char *arguments;  /* a hash of the spec's, or "" */
-    int64_t rules_checksum; /* of the rules under which it won, or 0 */
+    int64_t rules_checksum; /* of the rules under which it won, or 0; one that is set stays */
 
     /* These are only read. */
     int64_t updated, doubted; /* microseconds of Unix time: see db/format_1.sql */
-    bool damaged;             /* the row fails its checksum */
 } tsm_db_winner;
 
 /* NULL matches anything. `shape` is canonical text. */
@@ -119,6 +119,9 @@ typedef tsm_status tsm_db_trial_visitor(void *user, const tsm_db_trial *trial, t
 
 tsm_status tsm_db_open(const char *path, tsm_db_mode mode, tsm_db **db, tsm_error *error);
 void tsm_db_close(tsm_db *db);
+
+/* Microseconds of Unix time, as rows are stamped with. */
+int64_t tsm_db_now(void);
 
 /* Each write below commits by itself, unless it stands between begin and commit. */
 tsm_status tsm_db_begin(tsm_db *db, tsm_error *error);
@@ -141,6 +144,11 @@ tsm_status tsm_db_rename_problem(tsm_db *db, int64_t id, const tsm_key *key, tsm
  * in its place in the order; an imported one never replaces a measured one. */
 tsm_status tsm_db_put_trial(tsm_db *db, int64_t problem_id, const tsm_db_trial *trial,
                             tsm_error *error);
+
+/* Notes that a stored trial's verdict still held under this check. It then counts as later than any
+ * failure by another method. */
+tsm_status tsm_db_confirm_trial(tsm_db *db, int64_t problem_id, const char *config,
+                                const tsm_provenance *provenance, tsm_error *error);
 
 /* Notes the spec as the last one tuned, so that the kernel's winners obey its rules (db/rules.h).
  * Results that release 0.1 stored for it move to today's hash. `key` is the problem at hand. */

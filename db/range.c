@@ -3,10 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-static bool is_good(const tsm_probe *probe) {
-    return probe->outcome == TSM_PROBE_PASSED || probe->outcome == TSM_PROBE_UNPROVEN;
-}
-
 static bool holds(tsm_range range, int64_t value) {
     return range.low <= value && value <= range.high;
 }
@@ -52,7 +48,8 @@ const tsm_probe *tsm_last_good_probe(const tsm_probes *probes, const tsm_point *
     double least = distance_on_the_way(own, own, failure, dimension_count);
     for (size_t i = 0; i < probes->count; i++) {
         const tsm_probe *probe = &probes->items[i];
-        if (!is_good(probe) || !tsm_point_differences(&probe->point, failure, dimension_count))
+        if (!tsm_probe_is_good(probe) ||
+            !tsm_point_differences(&probe->point, failure, dimension_count))
             continue;
         const double distance = distance_on_the_way(&probe->point, own, failure, dimension_count);
         if (distance >= least) continue;
@@ -62,7 +59,7 @@ const tsm_probe *tsm_last_good_probe(const tsm_probes *probes, const tsm_point *
     return last;
 }
 
-static bool is_allowed(const tsm_shape_range *range, const int64_t *values, int64_t elements) {
+bool tsm_range_allows(const tsm_shape_range *range, const int64_t *values, int64_t elements) {
     for (size_t i = 0; i < range->dimension_count; i++)
         if (!holds(range->dimensions[i].allowed, values[i])) return false;
     return elements <= range->allowed_elements;
@@ -103,7 +100,7 @@ static void exclude_failures(tsm_shape_range *range, const tsm_probes *probes,
             if (tsm_point_differences(&probe->point, own, count) != moved) continue;
             if (!moved)
                 range->fails_at_own_shape = true;
-            else if (is_allowed(&before, probe->point.values, probe->sizes.elements))
+            else if (tsm_range_allows(&before, probe->point.values, probe->sizes.elements))
                 exclude(range, probes, own, probe);
         }
     }
@@ -118,7 +115,8 @@ void tsm_range_derive(tsm_shape_range *range, const tsm_probes *probes, const ts
     exclude_failures(range, probes, own);
     for (size_t i = 0; i < probes->count; i++) {
         const tsm_probe *probe = &probes->items[i];
-        if (!is_good(probe) || !is_allowed(range, probe->point.values, probe->sizes.elements))
+        if (!tsm_probe_is_good(probe) ||
+            !tsm_range_allows(range, probe->point.values, probe->sizes.elements))
             continue;
         if (tsm_point_differences(&probe->point, own, count)) range->has_other_shapes = true;
         if (probe->outcome != TSM_PROBE_PASSED) continue;
@@ -132,7 +130,7 @@ void tsm_range_derive(tsm_shape_range *range, const tsm_probes *probes, const ts
 
 tsm_range_verdict tsm_range_judge(const tsm_shape_range *range, const int64_t *values,
                                   tsm_buffer_sizes sizes) {
-    if (!is_allowed(range, values, sizes.elements)) return TSM_RANGE_PAST_FAILURE;
+    if (!tsm_range_allows(range, values, sizes.elements)) return TSM_RANGE_PAST_FAILURE;
     if (sizes.large & ~range->verified_sizes.large) return TSM_RANGE_TOO_LARGE;
     if (sizes.elements > range->verified_sizes.elements) return TSM_RANGE_EXTRAPOLATED;
     for (size_t i = 0; i < range->dimension_count; i++)

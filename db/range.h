@@ -38,6 +38,10 @@ typedef struct tsm_probe {
     bool is_current; /* trying it again would tell nothing new */
 } tsm_probe;
 
+static inline bool tsm_probe_is_good(const tsm_probe *probe) {
+    return probe->outcome == TSM_PROBE_PASSED || probe->outcome == TSM_PROBE_UNPROVEN;
+}
+
 /* A zeroed one is empty. */
 typedef struct tsm_probes {
     tsm_probe *items;
@@ -71,6 +75,9 @@ typedef enum tsm_range_verdict {
 /* For a shape other than the winner's own. */
 tsm_range_verdict tsm_range_judge(const tsm_shape_range *range, const int64_t *values,
                                   tsm_buffer_sizes sizes);
+
+/* Whether no failure rules the shape out. */
+bool tsm_range_allows(const tsm_shape_range *range, const int64_t *values, int64_t elements);
 
 /* The probe that lies between `own` and the failure, is nearest to the failure, and did not fail.
  * NULL where `own` is the last good shape. */

@@ -113,9 +113,6 @@ enum {
     TSM_SQL_VALUES(TSM_SQL_TEXT((filter)->kernel), TSM_SQL_TEXT((filter)->shape),                  \
                    TSM_SQL_TEXT((filter)->arch), TSM_SQL_TEXT((filter)->device))
 
-/* Microseconds of Unix time. */
-int64_t tsm_db_now(void);
-
 /* Brackets a write that commits by itself unless the caller has begun a transaction. `finish` takes
  * and returns the write's status. */
 tsm_status tsm_db_write_start(tsm_db *db, tsm_error *error);

@@ -130,7 +130,8 @@ static tsm_status read_probe(void *user, sqlite3_stmt *row, tsm_error *error) {
  * been tried at that shape. A failed trial, also one that was published as a probe with no code,
  * stands until that shape is tuned again. */
 static const char select_probes[] = SELECT_PROBES
-    "checked = ?6 AND outcome != 'skipped' FROM probe WHERE " OF_CONFIGURATION " AND code = ?5"
+    "checked = ?6 AND updated >= ?7 AND outcome != 'skipped' FROM probe WHERE " OF_CONFIGURATION
+    " AND code = ?5"
     " AND (outcome = 'failed' OR CAST(checked AS INTEGER) >= CAST(?6 AS INTEGER))"
     " UNION ALL " SELECT_PROBES "code = 0 FROM probe AS other INDEXED BY probe_failure"
     " WHERE outcome = 'failed' AND " OF_CONFIGURATION " AND code != ?5"
@@ -145,12 +146,12 @@ tsm_status tsm_db_read_probes(tsm_db *db, const tsm_probe_subject *subject, tsm_
     probe_reading reading = {db, subject, probes};
     probes->count = 0;
     if (db->format == 1) return TSM_OK;
-    return tsm_sql_each(db, select_probes,
-                        TSM_SQL_VALUES(TSM_SQL_TEXT(key->kernel), TSM_SQL_TEXT(key->arch),
-                                       TSM_SQL_TEXT(key->hash), TSM_SQL_TEXT(subject->config),
-                                       TSM_SQL_INTEGER((int64_t)subject->code),
-                                       tsm_sql_text_or_empty(subject->check)),
-                        read_probe, &reading, error);
+    return tsm_sql_each(
+        db, select_probes,
+        TSM_SQL_VALUES(TSM_SQL_TEXT(key->kernel), TSM_SQL_TEXT(key->arch), TSM_SQL_TEXT(key->hash),
+                       TSM_SQL_TEXT(subject->config), TSM_SQL_INTEGER((int64_t)subject->code),
+                       tsm_sql_text_or_empty(subject->check), TSM_SQL_INTEGER(subject->since)),
+        read_probe, &reading, error);
 }
 
 tsm_status tsm_probes_add_untried(tsm_probes *probes, const tsm_probe_subject *subject,

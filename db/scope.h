@@ -33,6 +33,7 @@ typedef struct tsm_probe_subject {
     size_t dimension_count;
     uint32_t fixed_dimensions;
     tsm_point point;
+    int64_t since; /* a probe from before this instant is not current */
 } tsm_probe_subject;
 
 /* Replaces `probes` with the binary's own, and with the failures of its configuration in trials and

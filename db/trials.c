@@ -34,6 +34,21 @@ tsm_status tsm_db_put_trial(tsm_db *db, int64_t problem_id, const tsm_db_trial *
     return tsm_db_write_finish(db, status, error);
 }
 
+tsm_status tsm_db_confirm_trial(tsm_db *db, int64_t problem_id, const char *config,
+                                const tsm_provenance *provenance, tsm_error *error) {
+    TSM_TRY(tsm_db_write_start(db, error));
+    const tsm_status status = tsm_sql_run(
+        db,
+        "UPDATE trial SET checked = ?4, updated = max(updated, ifnull((SELECT max(updated) + 1"
+        " FROM trial WHERE (problem_id, config) = (?1, ?2) AND method != ?3 AND status != 'ok'), "
+        "0))"
+        " WHERE (problem_id, config, method) = (?1, ?2, ?3) AND origin = 'measured'",
+        TSM_SQL_VALUES(TSM_SQL_INTEGER(problem_id), TSM_SQL_TEXT(config),
+                       TSM_SQL_TEXT(provenance->method), TSM_SQL_TEXT(provenance->check)),
+        error);
+    return tsm_db_write_finish(db, status, error);
+}
+
 /* Trials are read a page at a time, so that no lock is held while a visitor runs. */
 typedef struct trial_page {
     const tsm_db *db;

@@ -204,7 +204,8 @@ tsm_status tsm_db_put_winner(tsm_db *db, int64_t problem_id, const tsm_problem *
                         winner->timing.time_us);
     tsm_db_winner row = *winner;
     char arguments[TSM_HASH_TEXT_SIZE];
-    if (problem) TSM_TRY(tsm_rules_checksum(problem->spec, &row.rules_checksum, error));
+    if (problem && !row.rules_checksum)
+        TSM_TRY(tsm_rules_checksum(problem->spec, &row.rules_checksum, error));
     TSM_TRY(tsm_db_write_start(db, error));
     tsm_text recipe = {0};
     if (problem) {

@@ -31,13 +31,6 @@ LEVELS = {
 }
 
 
-# Units that are still part of a circle.
-KNOWN_CIRCLES = {
-    "tuner/sweep/run",
-    "tuner/tune/run",
-}
-
-
 def module_of(path):
     return max((name for name in LEVELS if path.startswith(name + "/")), key=len, default=None)
 
@@ -69,7 +62,7 @@ def circle_in(files):
         unit, folder = path.removesuffix(".c").removesuffix(".h"), path.rpartition("/")[0]
         for included in re.findall(r'^\s*#\s*include "(.+)\.h"', text, re.MULTILINE):
             other = included if "/" in included else f"{folder}/{included}"
-            units.setdefault(unit, set()).update({other} - {unit} - KNOWN_CIRCLES)
+            units.setdefault(unit, set()).update({other} - {unit})
     try:
         graphlib.TopologicalSorter(units).prepare()
     except graphlib.CycleError as error:

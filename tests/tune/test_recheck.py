@@ -64,6 +64,7 @@ def test_each_kind_of_regression(tilesmith):
     for changes, status, words in [
         ({"body": "not code"}, "compile_failed", "error"),
         ({"body": "if (i < n / 64 * 64) y[i] = 2 * x[i];"}, "wrong_result", "at n=1,"),
+        ({"parameters": {"P": [5]}}, "forbidden", "no longer in the space"),
         ({"constraints": ["n < 100"]}, "forbidden", "n < 100"),
     ]:
         doubling(tilesmith, **changes)
@@ -81,10 +82,9 @@ def test_a_new_compiler_renews_a_winner_by_its_own_method(tilesmith):
 
 
 def test_what_cannot_be_checked_fails_the_command_but_still_serves(tilesmith):
-    tilesmith("tune", doubling(tilesmith), *CPU)
-    spec = doubling(tilesmith, parameters={"P": [5]})
-    assert "no longer in the space" in recheck(tilesmith, status=1)[0]["message"]
-    moved = doubling(tilesmith).rename(spec.with_name("moved.yaml"))
+    spec = doubling(tilesmith)
+    tilesmith("tune", spec, *CPU)
+    moved = spec.rename(spec.with_name("moved.yaml"))
     (row,) = recheck(tilesmith, status=1)
     assert row["status"] == "unchecked" and "--spec" in row["message"] and is_served(tilesmith)
     recheck(tilesmith, "--spec", moved)

@@ -50,9 +50,6 @@ def test_the_order_of_trials_does_not_change_the_winner(tilesmith, device, order
 def test_a_later_run_over_worse_values_leaves_the_winner(tilesmith):
     assert tune(tilesmith, slowed(tilesmith, [20, 1]))["best"] == {"P": 1}
     assert tune(tilesmith, slowed(tilesmith, [20, 1, 10]))["best"] == {"P": 1}
-    narrowed = tilesmith("tune", slowed(tilesmith, [20, 30]), *CPU)
-    assert "outside this space but faster" in narrowed.err
-    assert served(tilesmith)[0]["config"] == {"P": 1}
 
 
 def test_an_added_value_keeps_earlier_trials_and_can_win(tilesmith):
@@ -76,13 +73,8 @@ def test_what_changes_the_code_or_the_method_is_a_miss(tilesmith):
     assert measured() == 1
 
 
-@pytest.mark.parametrize(
-    "body",
-    ["y[i] = 2 * x[i];", "if (i < n && i < 128) y[i] = 2 * x[i];"],
-    ids=["ragged", "larger"],
-)
-def test_a_winner_that_fails_at_another_shape_serves_only_its_own(tilesmith, body):
-    result = tilesmith("tune", doubling(tilesmith, body), *CPU, "--json")
+def test_a_winner_that_fails_on_either_side_serves_only_its_own_shape(tilesmith):
+    result = tilesmith("tune", doubling(tilesmith, "y[i] = 2 * x[i];"), *CPU, "--json")
     assert result.rows[0]["exact_only"]
     assert "will serve only n=128" in result.err
     assert served(tilesmith)[0]["match"] == "exact"

@@ -1,5 +1,6 @@
 #include "tools/cli/stored.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
@@ -84,4 +85,60 @@ void tsm_stored_measurement_json(const tsm_timing *timing, const tsm_resources *
     tsm_json_string(json, "method", provenance->method);
     tsm_json_string(json, "origin", provenance->origin);
     tsm_json_bool(json, "verified", provenance->verified);
+}
+
+static void add_bound(int64_t bound, tsm_text *json) {
+    if (bound == INT64_MIN || bound == INT64_MAX)
+        tsm_json_string(json, NULL, NULL);
+    else
+        tsm_json_integer(json, NULL, bound);
+}
+
+static void add_bounds(const char *name, tsm_range bounds, tsm_text *json) {
+    if (!name) return;
+    tsm_json_open(json, name, '[');
+    add_bound(bounds.low, json);
+    add_bound(bounds.high, json);
+    tsm_json_close(json, ']');
+}
+
+void tsm_stored_range_json(const tsm_named_range *range, tsm_text *json) {
+    if (!range->dimensions) {
+        tsm_json_string(json, "range", NULL);
+        tsm_json_string(json, "limits", NULL);
+        return;
+    }
+    tsm_json_open(json, "range", '{');
+    for (size_t i = 0; i < range->count; i++)
+        add_bounds(range->names[i], range->dimensions[i].verified, json);
+    tsm_json_close(json, '}');
+    tsm_json_open(json, "limits", '{');
+    for (size_t i = 0; i < range->count; i++)
+        add_bounds(range->names[i], range->dimensions[i].allowed, json);
+    tsm_json_close(json, '}');
+}
+
+static void add_value(tsm_text *text, size_t start, const char *name, const char *relation,
+                      int64_t value) {
+    tsm_text_format(text, "%s%s%s%" PRId64, text->length > start ? "," : "", name, relation, value);
+}
+
+void tsm_stored_range_text(const tsm_named_range *range, tsm_text *text) {
+    const size_t start = text->length;
+    for (size_t i = 0; range->dimensions && i < range->count; i++) {
+        const tsm_range verified = range->dimensions[i].verified;
+        if (!range->names[i]) continue;
+        add_value(text, start, range->names[i], "=", verified.low);
+        if (verified.high != verified.low) tsm_text_format(text, "..%" PRId64, verified.high);
+    }
+}
+
+void tsm_stored_limits_text(const tsm_named_range *range, tsm_text *text) {
+    const size_t start = text->length;
+    for (size_t i = 0; range->dimensions && i < range->count; i++) {
+        const tsm_range allowed = range->dimensions[i].allowed;
+        if (!range->names[i]) continue;
+        if (allowed.low != INT64_MIN) add_value(text, start, range->names[i], ">=", allowed.low);
+        if (allowed.high != INT64_MAX) add_value(text, start, range->names[i], "<=", allowed.high);
+    }
 }

@@ -3,6 +3,7 @@
 #define TSM_CLI_STORED_H
 
 #include "db/db.h"
+#include "db/range.h"
 #include "tools/cli/cli.h"
 
 #define TSM_OPTIONS_FILTER(filter)                                                                 \
@@ -23,5 +24,19 @@ tsm_status tsm_stored_fail_none(tsm_db *db, const char *path, const tsm_db_filte
 void tsm_stored_problem_json(const tsm_db_problem *problem, tsm_text *json);
 void tsm_stored_measurement_json(const tsm_timing *timing, const tsm_resources *resources,
                                  const tsm_provenance *provenance, tsm_text *json);
+
+/* A winner's range. A dimension whose name is NULL is left out, as a word is. */
+typedef struct tsm_named_range {
+    const char *names[TSM_MAX_DIMENSIONS];
+    const tsm_dimension_range *dimensions; /* NULL where the winner has no range */
+    size_t count;
+} tsm_named_range;
+
+/* Adds the keys `range` and `limits`, and text such as "m=1..8197,n=1..4099". */
+void tsm_stored_range_json(const tsm_named_range *range, tsm_text *json);
+void tsm_stored_range_text(const tsm_named_range *range, tsm_text *text);
+
+/* Text such as "n>=4,n<=4096", or none where no failure limits the range. */
+void tsm_stored_limits_text(const tsm_named_range *range, tsm_text *text);
 
 #endif

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "tools/cli/stored.h"
 #include "tuner/base/json.h"
 #include "tuner/base/number.h"
 
@@ -50,18 +51,51 @@ static void add_rates(const tsm_tune_result *result, tsm_text *text) {
         tsm_text_format(text, ", %.0f%% occupancy", 100 * resources->occupancy);
 }
 
+static tsm_named_range range_of(const tsm_spec *spec, const tsm_tune_result *result) {
+    tsm_named_range range = {.dimensions = result->has_range ? result->range : NULL,
+                             .count = spec->dimension_count};
+    for (size_t i = 0; i < range.count; i++)
+        if (!spec->dimensions[i].is_word && !spec->dimensions[i].is_define)
+            range.names[i] = spec->dimensions[i].name;
+    return range;
+}
+
+static void add_range(const tsm_spec *spec, const tsm_tune_result *result, tsm_text *text) {
+    const tsm_named_range range = range_of(spec, result);
+    tsm_text verified = {0}, limits = {0};
+    tsm_stored_range_text(&range, &verified);
+    tsm_stored_limits_text(&range, &limits);
+    if (verified.length) tsm_text_format(text, "\n  range      %s", verified.data);
+    if (verified.length && result->exact_only)
+        tsm_text_add(text, "; it serves no other shape");
+    else if (limits.length)
+        tsm_text_format(text, "; it serves only %s", limits.data);
+    tsm_text_free(&verified);
+    tsm_text_free(&limits);
+}
+
+static void add_plain(const tsm_spec *spec, const tsm_tune_result *result, tsm_text *text) {
+    char time[32];
+    if (isnan(result->plain_time_us)) return;
+    tsm_text_format(text, "\n  plain      %s with ", tsm_format_time(result->plain_time_us, time));
+    tsm_config_format(&spec->parameters, &result->plain, text);
+}
+
 void tsm_summary_text(const tsm_problem *problem, const tsm_tune_result *result, tsm_text *text) {
     tsm_summary_label(problem, text);
     tsm_text_format(text, " on %s (%s)", problem->device.name, problem->device.arch);
     if (result->found) {
         add_winner(problem, result, text);
         add_rates(result, text);
+        add_range(problem->spec, result, text);
+        add_plain(problem->spec, result, text);
     } else {
         tsm_text_format(text, "\n  winner     none: %s",
                         result->trials ? "no configuration passed" : "no trial ended");
         if (result->trials > result->measured)
             tsm_text_add(text, "; 'tune --retry' tries stored failures again");
     }
+    if (*result->weak_check) tsm_text_format(text, "\n  weak check %s", result->weak_check);
     if (!result->verified) tsm_text_add(text, "\n  unverified the spec says verify: none");
     tsm_text_format(text, "\n  trials     %zu, of which %zu new, in %.1f s\n  stopped    %s",
                     result->trials, result->measured, result->seconds, result->stop_reason);
@@ -101,6 +135,16 @@ void tsm_summary_json(const tsm_problem *problem, const tsm_tune_result *result,
     tsm_json_close(json, '}');
     tsm_json_bool(json, "verified", result->verified);
     tsm_json_bool(json, "exact_only", result->exact_only);
+    const tsm_named_range range = range_of(spec, result);
+    tsm_stored_range_json(&range, json);
+    tsm_json_integer(json, "probes", (int64_t)result->probes);
+    tsm_json_number(json, "probe_seconds", round(result->probe_seconds * 1e3) / 1e3);
+    if (isnan(result->plain_time_us))
+        tsm_json_string(json, "plain", NULL);
+    else
+        tsm_config_json(&spec->parameters, &result->plain, json, "plain");
+    tsm_json_number(json, "plain_time_us", result->plain_time_us);
+    tsm_json_string(json, "weak_check", *result->weak_check ? result->weak_check : NULL);
     tsm_json_bool(json, "interrupted", result->interrupted);
     tsm_json_string(json, "stop_reason", result->stop_reason);
     tsm_json_number(json, "seconds", round(result->seconds * 1e3) / 1e3);

@@ -97,6 +97,7 @@ static tsm_status read_entry(tsm_sweep_file *file, const tsm_yaml *node, heritag
     }
     TSM_TRY(tsm_yaml_text(path, "spec", &entry->path, error));
     entry->settings = own.settings;
+    entry->line = path->line;
     entry->strategy_line = own.strategy_line;
     return load_entry(file, path, own.shapes, entry, error);
 }

@@ -20,7 +20,7 @@ typedef struct tsm_sweep_entry {
     const char *trouble; /* why the spec or its shapes could not be read, or NULL */
     tsm_shapes shapes;   /* none: the spec's own */
     tsm_sweep_settings settings;
-    int strategy_line;
+    int line, strategy_line;
 } tsm_sweep_entry;
 
 typedef struct tsm_sweep_file {

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "db/rules.h"
 #include "search/search.h"
 #include "tuner/base/array.h"
 #include "tuner/base/number.h"
@@ -21,6 +22,32 @@ tsm_status tsm_shard_parse(const char *text, tsm_shard *shard, tsm_error *error)
                         "a shard is I/N, with I from 0 to N - 1 or from 1 to N, not '%s'", text);
     *shard = (tsm_shard){(size_t)(index % count), (size_t)count};
     return TSM_OK;
+}
+
+/* Check shapes only add to what is verified, so two entries may differ in them. */
+static tsm_status checksum_of_choices(const tsm_spec *spec, int64_t *checksum, tsm_error *error) {
+    tsm_spec without_check_shapes = *spec;
+    without_check_shapes.check_shapes.count = 0;
+    return tsm_rules_checksum(&without_check_shapes, checksum, error);
+}
+
+/* The spec that was tuned last would supersede or withdraw the other's winners. */
+static tsm_status check_name(const tsm_sweep_file *file, const tsm_sweep_entry *entry,
+                             tsm_error *error) {
+    const tsm_sweep_entry *first = file->entries;
+    if (!entry->spec) return TSM_OK;
+    while (!first->spec || strcmp(first->spec->name, entry->spec->name) != 0) first++;
+    if (first == entry) return TSM_OK;
+    int64_t ours, theirs;
+    TSM_TRY(checksum_of_choices(entry->spec, &ours, error));
+    TSM_TRY(checksum_of_choices(first->spec, &theirs, error));
+    const bool same_kernel = !strcmp(first->spec->hash, entry->spec->hash);
+    if (same_kernel && ours == theirs) return TSM_OK;
+    return tsm_fail(error, TSM_ERROR_INPUT,
+                    "%s:%d: %s and %s have the same name, %s, but differ in their %s; give one of "
+                    "them a name: of its own",
+                    file->path, entry->line, first->path, entry->path, entry->spec->name,
+                    same_kernel ? "parameters, constraints or default" : "kernel");
 }
 
 static void override(tsm_sweep_settings *settings, const tsm_sweep_settings *with) {
@@ -41,6 +68,7 @@ tsm_status tsm_sweep_override(tsm_sweep_file *file, const tsm_sweep_settings *ov
         const tsm_status status = tsm_search_check_name(entry->settings.strategy, error);
         if (status != TSM_OK) tsm_error_prefix(error, "%s:%d: ", file->path, entry->strategy_line);
         TSM_TRY(status);
+        TSM_TRY(check_name(file, entry, error));
         override(&entry->settings, overrides);
     }
     return TSM_OK;

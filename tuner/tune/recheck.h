@@ -9,7 +9,7 @@ typedef enum tsm_recheck_finding {
     TSM_RECHECK_OK,
     TSM_RECHECK_SLOWER,
     TSM_RECHECK_FAILED,    /* the trial's verdict says how */
-    TSM_RECHECK_FORBIDDEN, /* by today's constraints */
+    TSM_RECHECK_FORBIDDEN, /* by today's constraints or lists of values */
     TSM_RECHECK_UNCHECKED  /* it could not be put to the test, and stays as it was */
 } tsm_recheck_finding;
 

@@ -1,4 +1,5 @@
-/* The ask/tell loop, and the limits that end it. */
+#include "tuner/tune/search.h"
+
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -7,7 +8,7 @@
 #include "tuner/evaluator/cached.h"
 #include "tuner/tune/compiled_space.h"
 #include "tuner/tune/pace.h"
-#include "tuner/tune/run.h"
+#include "tuner/tune/warm_start.h"
 
 static const double tick_seconds = 0.2, gain = 0.995;
 
@@ -27,7 +28,7 @@ typedef struct searching {
     double deadline;
     bool exhausted; /* the strategy has no more to propose */
     bool stopping;  /* only a pending result could make the search go on */
-    tsm_lessons lessons;
+    tsm_warm_start warm_start;
     size_t patience, gained_at, weighed; /* the last two count trials */
     double gained_us;
 } searching;
@@ -43,20 +44,12 @@ static bool budget_is_spent(const searching *self) {
 /* Stored trials count in their order, so a search that ended this way stays ended. */
 static bool patience_is_spent(searching *self) {
     for (; self->weighed < self->run->result->trials; self->weighed++) {
-        const double time_us = self->run->trials[self->weighed].time;
+        const double time_us = self->run->trials[self->weighed].time_us;
         if (isnan(time_us) || (self->gained_at && time_us >= gain * self->gained_us)) continue;
         self->gained_at = self->weighed + 1;
         self->gained_us = time_us;
     }
     return self->patience && self->gained_at && started(self) >= self->gained_at + self->patience;
-}
-
-/* From here on the stored winner has rivals that it has not raced. If this run is killed, the next
- * one must see that. */
-static tsm_status reopen(tsm_run *run, tsm_error *error) {
-    if (!run->has_incumbent || !run->incumbent.raced) return TSM_OK;
-    run->incumbent.raced = false;
-    return tsm_db_put_winner(run->db, run->problem_id, run->problem, &run->incumbent, true, error);
 }
 
 static tsm_status submit(searching *self, const tsm_config *config, tsm_error *error) {
@@ -65,12 +58,14 @@ static tsm_status submit(searching *self, const tsm_config *config, tsm_error *e
 
 /* The default and other devices' winners are measured whatever the strategy thinks of them. They
  * count towards the budget, and are owed even where an earlier run has spent it. */
-static tsm_status submit_required(searching *self, const tsm_lessons *lessons, tsm_error *error) {
+static tsm_status submit_required(searching *self, const tsm_warm_start *warm_start,
+                                  tsm_error *error) {
     tsm_run *run = self->run;
     tsm_map seen = {0};
     tsm_status status = TSM_OK;
-    for (size_t i = !run->has_default; status == TSM_OK && i <= lessons->rival_count; i++) {
-        const tsm_config *config = i ? &lessons->rivals[i - 1] : &run->default_config;
+    for (size_t i = !run->has_default; status == TSM_OK && i <= warm_start->other_winner_count;
+         i++) {
+        const tsm_config *config = i ? &warm_start->other_winners[i - 1] : &run->default_config;
         const tsm_hash key = tsm_config_hash(config);
         if (tsm_map_get(&run->positions, key, NULL) || tsm_map_get(&seen, key, NULL)) continue;
         status = tsm_map_put(&seen, key, i) ? tsm_search_claim(self->search, config, error)
@@ -81,28 +76,28 @@ static tsm_status submit_required(searching *self, const tsm_lessons *lessons, t
     return status;
 }
 
-/* Favourites come before any proposal, so only a stored or a required trial can be the same. */
+/* Suggestions come before any proposal, so only a stored or a required trial can be the same. */
 static bool is_taken(const searching *self, const tsm_config *config) {
     const tsm_run *run = self->run;
     bool taken = run->has_default && !memcmp(config, &run->default_config, sizeof *config);
-    for (size_t i = 0; i < self->lessons.rival_count; i++)
-        taken |= !memcmp(config, &self->lessons.rivals[i], sizeof *config);
+    for (size_t i = 0; i < self->warm_start.other_winner_count; i++)
+        taken |= !memcmp(config, &self->warm_start.other_winners[i], sizeof *config);
     return taken || tsm_map_get(&run->positions, tsm_config_hash(config), NULL);
 }
 
 static tsm_status propose(searching *self, tsm_config *config, tsm_proposal *proposal,
                           tsm_error *error) {
-    tsm_lessons *lessons = &self->lessons;
-    while (lessons->favourite_count) {
-        *config = *lessons->favourites++;
-        lessons->favourite_count--;
+    tsm_warm_start *warm_start = &self->warm_start;
+    while (warm_start->suggestion_count) {
+        *config = *warm_start->suggestions++;
+        warm_start->suggestion_count--;
         *proposal = TSM_PROPOSED;
         if (!is_taken(self, config)) return tsm_search_claim(self->search, config, error);
     }
     return tsm_search_ask(self->search, config, proposal, error);
 }
 
-/* A search that learns should hear results soon, so it runs only a little ahead. */
+/* A search that learns should learn of results soon, so it runs only a little ahead. */
 static bool has_room(const searching *self) {
     const tsm_evaluation *evaluation = self->run->evaluation;
     if (!tsm_evaluation_wants_more(evaluation)) return false;
@@ -153,9 +148,7 @@ static void note_pace(searching *self, const tsm_outcome *outcome) {
 
 static tsm_status accept(searching *self, const tsm_outcome *outcome, tsm_error *error) {
     tsm_run *run = self->run;
-    TSM_TRY(reopen(run, error));
-    TSM_TRY(tsm_run_store(run, &outcome->config, &outcome->trial, error));
-    run->result->measured++;
+    TSM_TRY(tsm_run_add_trial(run, outcome, error));
     note_pace(self, outcome);
     /* A result can give a strategy that had given up a reason to go on. */
     self->exhausted = self->stopping = false;
@@ -172,8 +165,9 @@ static double deadline_of(const searching *self) {
 
 static bool has_required_trials(const searching *self) {
     const tsm_run *run = self->run;
-    for (size_t i = 0; i < self->lessons.rival_count; i++)
-        if (!tsm_map_get(&run->positions, tsm_config_hash(&self->lessons.rivals[i]), NULL))
+    for (size_t i = 0; i < self->warm_start.other_winner_count; i++)
+        if (!tsm_map_get(&run->positions, tsm_config_hash(&self->warm_start.other_winners[i]),
+                         NULL))
             return false;
     return !run->has_default ||
            tsm_map_get(&run->positions, tsm_config_hash(&run->default_config), NULL);
@@ -218,8 +212,8 @@ static void plan(searching *self) {
     self->planned = adapts && !options->budget ? 0 : tsm_space_listed(space);
     if (options->budget && (!self->planned || options->budget < self->planned))
         self->planned = options->budget;
-    self->patience = adapts && self->lessons.favourite_count ? options->patience : 0;
-    if (!adapts) self->lessons.favourite_count = 0;
+    self->patience = adapts && self->warm_start.suggestion_count ? options->patience : 0;
+    if (!adapts) self->warm_start.suggestion_count = 0;
     self->deadline = INFINITY;
     if (options->seconds > 0)
         self->deadline =
@@ -243,8 +237,8 @@ static tsm_status create_search(searching *self, tsm_error *error) {
                                   .seed = run->options->seed,
                                   .budget = run->options->budget,
                                   .stops_itself = !run->options->budget && may_stop,
-                                  .priors = self->lessons.priors,
-                                  .prior_count = self->lessons.prior_count};
+                                  .priors = self->warm_start.priors,
+                                  .prior_count = self->warm_start.prior_count};
     TSM_TRY(tsm_search_create(run->space, &options, &self->search, error));
     if (!cache_is_trustworthy(run)) return TSM_OK;
     tsm_evaluation_trust_cached_failures(run->evaluation);
@@ -262,12 +256,12 @@ static tsm_status create_search(searching *self, tsm_error *error) {
 tsm_status tsm_run_search(tsm_run *run, tsm_error *error) {
     searching self = {run};
     const char *reason = "";
-    TSM_TRY(tsm_run_gather_lessons(run, &self.lessons, error));
+    TSM_TRY(tsm_warm_start_gather(run, &self.warm_start, error));
     tsm_status status = create_search(&self, error);
     if (status == TSM_OK) plan(&self);
     for (size_t i = 0; status == TSM_OK && i < run->result->trials; i++)
-        status = tsm_search_tell(self.search, &run->trials[i].config, run->trials[i].time, error);
-    if (status == TSM_OK) status = submit_required(&self, &self.lessons, error);
+        status = tsm_search_tell(self.search, &run->configs[i], run->trials[i].time_us, error);
+    if (status == TSM_OK) status = submit_required(&self, &self.warm_start, error);
     if (status == TSM_OK) status = drive(&self, &reason, error);
     tsm_copy_string(run->result->stop_reason, sizeof run->result->stop_reason, reason);
     tsm_search_free(self.search);

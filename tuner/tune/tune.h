@@ -4,52 +4,7 @@
 #define TSM_TUNE_TUNE_H
 
 #include "db/db.h"
-#include "tuner/evaluator/evaluator.h"
-
-typedef struct tsm_tune_progress {
-    size_t done, measured; /* all of the problem's trials, and this run's */
-    size_t planned;        /* 0 if the search decides when to stop */
-    double seconds;
-    double seconds_left;        /* NaN if unknown */
-    double best_us;             /* NaN before the first good trial */
-    const tsm_outcome *outcome; /* the trial that was just stored, or NULL for a mere tick */
-} tsm_tune_progress;
-
-typedef struct tsm_tune_options {
-    const char *strategy; /* NULL is the default */
-    size_t budget;        /* the problem's trials in all, stored ones too; 0 is no limit */
-    double seconds;       /* 0 is no limit */
-    double spare_seconds; /* may be spent besides, for as long as no trial has passed */
-    uint64_t seed;
-    bool no_prior;
-    bool retry;         /* forget the stored trials that failed */
-    bool time_is_a_cap; /* with no budget, the search may stop before `seconds` are up */
-
-    /* For a shape whose neighbours are tuned. The last two bind only a strategy that learns. */
-    tsm_shapes neighbours; /* if any, priors are sought at these shapes and this one alone */
-    size_t favourites;     /* the priors' best configurations that are tried first */
-    size_t patience;       /* with priors, stop after this many trials with no gain; 0 is never */
-
-    void (*progress)(void *user, const tsm_problem *problem, const tsm_tune_progress *progress);
-    void (*warn)(void *user, const char *message);
-    void *user;
-} tsm_tune_options;
-
-typedef struct tsm_tune_result {
-    bool found;       /* false: no configuration passed */
-    bool interrupted; /* the best so far was stored, without a race */
-    bool verified, exact_only;
-    tsm_config best;
-    tsm_timing timing;
-    tsm_resources resources;
-    double default_time_us; /* NaN if the default is not valid here, or failed */
-    double flops, bytes;    /* NaN if the spec does not say */
-    size_t measured, trials, ties;
-    size_t verdicts[TSM_VERDICT_COUNT];    /* over all of the problem's trials */
-    char examples[TSM_VERDICT_COUNT][512]; /* the message of the first trial of each verdict */
-    double seconds;
-    char stop_reason[160];
-} tsm_tune_result;
+#include "tuner/tune/options.h"
 
 /* The shapes to tune where the user names none. The CPU is too slow for a GPU's. */
 static inline tsm_shapes tsm_spec_shapes_for(const tsm_spec *spec, tsm_vendor vendor) {
