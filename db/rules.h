@@ -15,7 +15,8 @@
 #define TSM_DB_RULES_H
 
 #include "db/range.h"
-#include "db/recipe.h"
+#include "tuner/model/problem.h"
+#include "tuner/operation/recipe.h"
 
 typedef struct tsm_listed_values {
     int64_t *numbers; /* sorted */

@@ -35,8 +35,9 @@ static void hash_formula(const tsm_formula *formula, tsm_hash *hash) {
 
 void tsm_rules_hash_arguments(const tsm_spec *spec, char hash[TSM_HASH_TEXT_SIZE]) {
     tsm_hash sum = {0};
-    for (size_t i = 0; i < spec->argument_count; i++) {
-        const tsm_argument *argument = &spec->arguments[i];
+    for (size_t i = 0; i < spec->operation.argument_count; i++) {
+        const tsm_argument *argument = &spec->operation.arguments[i];
+        if (argument->is_inline) continue;
         tsm_hash_add_string(&sum, argument->name);
         tsm_hash_add_number(&sum, argument->kind);
         tsm_hash_add_number(&sum, argument->role);

@@ -209,7 +209,7 @@ tsm_status tsm_db_put_winner(tsm_db *db, int64_t problem_id, const tsm_problem *
     TSM_TRY(tsm_db_write_start(db, error));
     tsm_text recipe = {0};
     if (problem) {
-        tsm_recipe_format(problem, &recipe);
+        tsm_problem_recipe(problem, TSM_PART_TUNED, &recipe);
         tsm_rules_hash_arguments(problem->spec, arguments);
         row.recipe = recipe.data;
         row.arguments = arguments;

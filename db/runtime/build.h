@@ -2,8 +2,9 @@
 #ifndef TSM_RUNTIME_BUILD_H
 #define TSM_RUNTIME_BUILD_H
 
-#include "db/recipe.h"
 #include "db/runtime/image.h"
+#include "tuner/model/value.h"
+#include "tuner/operation/recipe.h"
 
 typedef struct tsm_build {
     const tsm_recipe *recipe;

@@ -37,7 +37,9 @@ static void explain_shape(const tsm_group *newest, tsm_reach reach, tsm_error *w
                                 "failed",
         [TSM_REACHED_LARGE_BUFFER] =
             "a buffer reaches 2^31 elements, and none so large was verified",
-        [TSM_REACHED_EXTRAPOLATION] = "it is outside the verified range, and the store is strict"};
+        [TSM_REACHED_EXTRAPOLATION] = "it is outside the verified range, and the store is strict",
+        [TSM_REACHED_OPERATION] =
+            "none that fits is one plain launch, and the store was opened without TSM_OPERATIONS"};
     if (causes[reach]) {
         tsm_error_set(why, TSM_ERROR_NOT_FOUND, "no winner of %s serves this shape: %s", kernel,
                       causes[reach]);

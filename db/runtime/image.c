@@ -28,20 +28,20 @@ tsm_image *tsm_image_acquire(const tsm_db_code *code, tsm_image *known) {
  * the handle dangles. */
 void tsm_image_release(tsm_image *image) {
     if (--image->users) return;
-    for (tsm_loaded *loaded = image->loaded, *next; loaded; loaded = next) {
-        const tsm_runtime_driver *driver = loaded->driver;
-        uint64_t context;
-        if (driver->calls->current(driver, &context) && context == loaded->context)
-            driver->calls->unload(driver, loaded->module);
+    for (tsm_loaded_image *loaded = image->loaded, *next; loaded; loaded = next) {
+        const tsm_driver *driver = loaded->driver;
+        uint64_t current;
+        if (driver->identify(loaded->context, &current) && current == loaded->context_identity)
+            driver->unload(loaded->context, loaded->module);
         next = loaded->next;
         free(loaded);
     }
     free(image);
 }
 
-const char *tsm_image_symbol(const tsm_image *image, size_t position) {
+const char *tsm_image_name(const tsm_image *image, size_t position) {
     size_t offset = 0;
-    for (size_t i = 0; i <= position && offset < image->names_size; i++)
+    for (size_t i = 0; i < position && offset < image->names_size; i++)
         offset += strlen(image->names + offset) + 1;
     return offset < image->names_size ? image->names + offset : NULL;
 }

@@ -6,22 +6,28 @@
 #include <stdatomic.h>
 
 #include "db/db.h"
-#include "db/runtime/driver.h"
+#include "tuner/driver/driver.h"
 
-/* The image in one context. All but `shared_bytes` is set before it joins the list. */
-typedef struct tsm_loaded {
-    uint64_t context;
-    void *function, *module;
-    _Atomic uint32_t shared_bytes; /* the most that the function has been readied for */
-    const tsm_runtime_driver *driver;
-    struct tsm_loaded *next;
-} tsm_loaded;
+typedef struct tsm_loaded_kernel {
+    tsm_function *function;
+    _Atomic uint32_t shared_bytes, cluster_blocks; /* the most that it has been readied for */
+} tsm_loaded_kernel;
+
+/* The image in one context. All but the atomics is set before it joins the list. */
+typedef struct tsm_loaded_image {
+    const tsm_driver *driver;
+    tsm_context *context; /* of a tsm_gpu, which outlives the image */
+    uint64_t context_identity;
+    tsm_module *module;
+    tsm_loaded_kernel kernels[TSM_MAX_STEPS]; /* in the order of their names */
+    struct tsm_loaded_image *next;
+} tsm_loaded_image;
 
 typedef struct tsm_image {
-    _Atomic(tsm_loaded *) loaded;
+    _Atomic(tsm_loaded_image *) loaded;
     size_t users; /* indexes, which come and go under the store's lock */
     size_t size, names_size;
-    const char *names; /* the kernel's linker name and then its symbols', each ending in NUL */
+    const char *names; /* linker names of the kernels and then the symbols, each ending in NUL */
     alignas(max_align_t) char bytes[];
 } tsm_image;
 
@@ -30,7 +36,7 @@ typedef struct tsm_image {
 tsm_image *tsm_image_acquire(const tsm_db_code *code, tsm_image *known);
 void tsm_image_release(tsm_image *image);
 
-/* The linker name of the spec's symbol at this position, or NULL. */
-const char *tsm_image_symbol(const tsm_image *image, size_t position);
+/* NULL past the last. */
+const char *tsm_image_name(const tsm_image *image, size_t position);
 
 #endif

@@ -1,158 +1,161 @@
-/* Loads a choice's code and launches it. After the first launch in a context, that takes no lock
- * and allocates nothing. */
-#include <stdlib.h>
+/* Launches a choice: takes the application's arguments, supplies the rest, and queues the call. */
 #include <string.h>
 
 #include "db/runtime/fit.h"
-#include "db/runtime/store.h"
+#include "db/runtime/ready.h"
+#include "tuner/operation/queue.h"
 
-static tsm_loaded *find_loaded(tsm_image *image, const tsm_runtime_driver *driver,
-                               uint64_t context) {
-    tsm_loaded *loaded = atomic_load_explicit(&image->loaded, memory_order_acquire);
-    while (loaded && (loaded->context != context || loaded->driver != driver))
-        loaded = loaded->next;
-    return loaded;
+enum { SCRATCH_ALIGNMENT = 256 };
+
+/* One call's arguments, as tsm_queue_call takes them. */
+typedef struct call_frame {
+    tsm_call call;
+    size_t used_count; /* of the passed arguments; a plain call leaves the scratch after them */
+    const void *given[TSM_MAX_ALL_ARGUMENTS];
+    tsm_address supplied[TSM_MAX_ARGUMENTS];
+} call_frame;
+
+static const tsm_operation *operation_of(const tsm_choice *choice) {
+    return &((const tsm_build *)choice->internal.build)->recipe->operation;
 }
 
-static tsm_status add_loaded(tsm_image *image, const tsm_runtime_driver *driver, uint64_t context,
-                             tsm_loaded **added, tsm_error *error) {
-    tsm_loaded *loaded = malloc(sizeof *loaded);
-    if (!loaded) return tsm_fail_memory(error);
-    *loaded = (tsm_loaded){.context = context, .driver = driver, .next = image->loaded};
-    const tsm_status status = driver->calls->load(driver, image->bytes, image->names,
-                                                  &loaded->module, &loaded->function, error);
-    if (status == TSM_OK)
-        image->loaded = *added = loaded;
-    else
-        free(loaded);
-    return status;
+static tsm_launch first_launch(const tsm_choice *choice) {
+    tsm_launch launch = {.shared_bytes = choice->shared_bytes};
+    memcpy(launch.grid, choice->grid, sizeof launch.grid);
+    memcpy(launch.block, choice->block, sizeof launch.block);
+    return launch;
 }
 
-/* The caller holds the device lock. The allowance only grows, so other threads' launches, which
- * read it without the lock, stay valid. */
-static tsm_status load_locked(tsm_image *image, const tsm_runtime_driver *driver, uint64_t context,
-                              uint32_t shared_bytes, tsm_loaded **loaded, tsm_error *error) {
-    if (!(*loaded = find_loaded(image, driver, context)))
-        TSM_TRY(add_loaded(image, driver, context, loaded, error));
-    if (shared_bytes <= (*loaded)->shared_bytes) return TSM_OK;
-    if (driver->calls->allow_shared)
-        TSM_TRY(driver->calls->allow_shared(driver, (*loaded)->function, shared_bytes, error));
-    (*loaded)->shared_bytes = shared_bytes;
+static tsm_status launch_step(void *user, size_t step, const tsm_launch *launch, void **arguments,
+                              tsm_error *error) {
+    tsm_ready_choice *ready = user;
+    tsm_function *function;
+    TSM_TRY(tsm_ready_function(ready, step, launch, &function, error));
+    return ready->gpu->driver->launch(&ready->context, function, launch, arguments, error);
+}
+
+static tsm_status encode_tensor_map(void *user, const tsm_tensor_map *map, tsm_address buffer,
+                                    void *encoded, tsm_error *error) {
+    tsm_ready_choice *ready = user;
+    const tsm_driver *driver = ready->gpu->driver;
+    if (!driver->encode_tensor_map) return TSM_OK;
+    return driver->encode_tensor_map(&ready->context, map, buffer, encoded, error);
+}
+
+/* ---- Scratch memory ---- */
+
+static bool is_cleared(const tsm_argument *argument) {
+    return argument->role == TSM_ROLE_SCRATCH && argument->kind == TSM_ARGUMENT_BUFFER &&
+           !argument->pointers.expr && tsm_fill_is_zero(&argument->fill);
+}
+
+static size_t bytes_of(const tsm_call *call, size_t index) {
+    tsm_buffer_size size = {0};
+    tsm_call_size(call, index, &size, NULL);
+    return size.elements * tsm_type_size(call->operation->arguments[index].type);
+}
+
+/* Takes one block for all the scratch that is not given. `*block` stays 0 if that needs none. */
+static tsm_status supply_scratch(tsm_ready_choice *ready, call_frame *frame, tsm_address *block,
+                                 tsm_error *error) {
+    const tsm_argument *arguments = frame->call.operation->arguments;
+    size_t total = 0;
+    for (size_t i = 0; i < frame->used_count; i++) {
+        if (frame->given[i] || arguments[i].role != TSM_ROLE_SCRATCH) continue;
+        const size_t bytes = bytes_of(&frame->call, i) + SCRATCH_ALIGNMENT - 1;
+        frame->supplied[i] = total;
+        frame->given[i] = &frame->supplied[i];
+        if (__builtin_add_overflow(total, bytes - bytes % SCRATCH_ALIGNMENT, &total))
+            return tsm_fail_memory(error);
+    }
+    if (!total) return TSM_OK;
+    tsm_memory_pool *pool;
+    TSM_TRY(tsm_ready_pool(ready, &pool, error));
+    TSM_TRY(ready->gpu->driver->pool_take(&ready->context, pool, total, block, error));
+    for (size_t i = 0; i < frame->used_count; i++)
+        if (frame->given[i] == &frame->supplied[i]) frame->supplied[i] += *block;
     return TSM_OK;
 }
 
-static tsm_status make_ready(const tsm_choice *choice, void *stream, tsm_loaded **loaded,
-                             tsm_error *error) {
-    if (!choice || choice->match == TSM_MATCH_NONE || !choice->code)
-        return tsm_fail(error, TSM_ERROR_INPUT, "the choice has no code");
-    const tsm_build *build = choice->internal.build;
-    const tsm_gpu *gpu = choice->internal.gpu;
-    const tsm_runtime_driver *driver;
-    uint64_t context;
-    TSM_TRY(tsm_store_driver(gpu->store, build->recipe->vendor, &driver, error));
-    if (!driver->calls->current(driver, &context)) {
-        TSM_TRY(driver->calls->enter(driver, stream, gpu->index, error));
-        if (!driver->calls->current(driver, &context))
-            return tsm_fail(error, TSM_ERROR_DEVICE, "the thread has no usable GPU context");
+static tsm_status clear_scratch(tsm_ready_choice *ready, const call_frame *frame,
+                                tsm_error *error) {
+    const tsm_operation *operation = frame->call.operation;
+    for (size_t i = 0; i < operation->argument_count; i++) {
+        if (!frame->given[i] || !is_cleared(&operation->arguments[i])) continue;
+        const size_t bytes = bytes_of(&frame->call, i);
+        tsm_address address;
+        memcpy(&address, frame->given[i], sizeof address);
+        if (bytes) TSM_TRY(ready->gpu->driver->fill(&ready->context, address, 0, bytes, error));
     }
-    *loaded = find_loaded(build->image, driver, context);
-    if (*loaded && choice->shared_bytes <= (*loaded)->shared_bytes) return TSM_OK;
-    pthread_mutex_lock(&gpu->store->device_lock);
-    const tsm_status status =
-        load_locked(build->image, driver, context, choice->shared_bytes, loaded, error);
-    pthread_mutex_unlock(&gpu->store->device_lock);
-    return status;
+    return TSM_OK;
 }
 
-tsm_result tsm_choice_load(const tsm_choice *choice, void **function, tsm_message *message) {
-    tsm_error error;
-    tsm_loaded *loaded = NULL;
-    const tsm_status status = make_ready(choice, NULL, &loaded, &error);
-    if (function) *function = status == TSM_OK ? loaded->function : NULL;
-    return tsm_result_of(status, &error, message);
-}
+/* ---- Launching ---- */
 
-/* The arguments of one launch, with room for those that the library supplies. */
-typedef struct launch_frame {
-    alignas(TSM_TENSOR_MAP_ALIGNMENT) unsigned char values[TSM_MAX_ARGUMENTS][TSM_TENSOR_MAP_BYTES];
-    void *arguments[TSM_MAX_ARGUMENTS];
-    int64_t slots[TSM_SLOT_COUNT];
-} launch_frame;
-
-static bool is_cleared(const tsm_recipe_argument *argument) {
-    return argument->role == TSM_ROLE_SCRATCH && argument->starts_zero;
-}
-
-static uint64_t address_in(const void *argument) {
-    uint64_t address;
-    memcpy(&address, argument, sizeof address);
-    return address;
-}
-
-static tsm_status supply_map(const tsm_choice *choice, const tsm_runtime_driver *driver,
-                             const tsm_recipe_argument *argument, launch_frame *frame,
-                             void *encoded, tsm_error *error) {
-    tsm_tensor_map map = {argument->type, (uint32_t)argument->map_rank,
-                          (uint32_t)tsm_fit_value(argument->amount, frame->slots, 0)};
-    for (size_t i = 0; i < argument->map_rank; i++) {
-        map.dims[i] = (uint64_t)tsm_fit_value(argument->map_dims[i], frame->slots, 1);
-        map.box[i] = (uint32_t)tsm_fit_value(argument->map_box[i], frame->slots, 1);
-    }
-    memset(encoded, 0, TSM_TENSOR_MAP_BYTES);
-    if (!driver->calls->encode_tensor_map) return TSM_OK;
-    return driver->calls->encode_tensor_map(driver, tsm_gpu_arch(choice->internal.gpu), &map,
-                                            address_in(frame->arguments[argument->map_of]), encoded,
-                                            error);
-}
-
-/* Everything that can be refused comes before the first thing that is queued. */
-static tsm_status complete_frame(const tsm_choice *choice, const tsm_runtime_driver *driver,
-                                 void *stream, launch_frame *frame, tsm_error *error) {
-    const tsm_recipe *recipe = ((const tsm_build *)choice->internal.build)->recipe;
-    const tsm_recipe_argument *arguments = recipe->arguments;
-    tsm_fit_choice(choice, frame->slots);
-    for (size_t i = 0; i < recipe->passed_count; i++) {
-        if (frame->arguments[i] || arguments[i].kind == TSM_ARGUMENT_TENSOR_MAP) continue;
-        if (arguments[i].kind != TSM_ARGUMENT_SCALAR || !arguments[i].amount)
+static tsm_status take_arguments(const tsm_choice *choice, void *const *arguments, size_t count,
+                                 call_frame *frame, tsm_error *error) {
+    const tsm_operation *operation = operation_of(choice);
+    tsm_fit_choice(choice, &frame->call);
+    frame->used_count = choice->is_plain ? operation->plain_count : operation->passed_count;
+    memset(frame->given, 0, operation->argument_count * sizeof *frame->given);
+    for (size_t i = 0; i < frame->used_count; i++) {
+        const tsm_argument *argument = &operation->arguments[i];
+        frame->given[i] = i < count ? arguments[i] : NULL;
+        if (!frame->given[i] && !tsm_argument_is_supplied(argument))
             return tsm_fail(error, TSM_ERROR_INPUT, "the argument %s must be given",
-                            arguments[i].name);
-        /* Hosts are little-endian, as GPUs are, so a narrower type reads the low bytes. */
-        const int64_t value = tsm_fit_value(arguments[i].amount, frame->slots, 0);
-        frame->arguments[i] = memcpy(frame->values[i], &value, sizeof value);
-    }
-    for (size_t i = 0; i < recipe->passed_count; i++)
-        if (!frame->arguments[i]) {
-            frame->arguments[i] = frame->values[i];
-            TSM_TRY(supply_map(choice, driver, &arguments[i], frame, frame->values[i], error));
-        }
-    for (size_t i = 0; i < recipe->passed_count; i++) {
-        if (!is_cleared(&arguments[i])) continue;
-        const size_t size = (size_t)tsm_fit_value(arguments[i].amount, frame->slots, 0) *
-                            tsm_type_facts_of(arguments[i].type)->size;
-        const uint64_t address = address_in(frame->arguments[i]);
-        if (size) TSM_TRY(driver->calls->upload(driver, address, NULL, size, stream, error));
+                            argument->name);
+        if (argument->kind == TSM_ARGUMENT_STRUCT) tsm_give_fields(&frame->call, i, frame->given);
     }
     return TSM_OK;
+}
+
+static tsm_status queue(tsm_ready_choice *ready, call_frame *frame, tsm_error *error) {
+    const tsm_choice *choice = ready->choice;
+    const tsm_launcher launcher = {launch_step, encode_tensor_map, ready};
+    TSM_TRY(clear_scratch(ready, frame, error));
+    if (!choice->is_plain) return tsm_queue_call(&frame->call, frame->given, &launcher, error);
+    const tsm_launch launch = first_launch(choice);
+    return tsm_queue_launch(&frame->call, frame->given, choice->internal_steps.first, &launch,
+                            &launcher, error);
+}
+
+static tsm_status complete_and_queue(tsm_ready_choice *ready, void *const *arguments, size_t count,
+                                     tsm_error *error) {
+    call_frame frame;
+    tsm_address scratch = 0;
+    TSM_TRY(take_arguments(ready->choice, arguments, count, &frame, error));
+    TSM_TRY(supply_scratch(ready, &frame, &scratch, error));
+    const tsm_status status = queue(ready, &frame, error);
+    if (!scratch) return status;
+    const tsm_status returned =
+        ready->gpu->driver->pool_return(&ready->context, scratch, status == TSM_OK ? error : NULL);
+    return status == TSM_OK ? returned : status;
+}
+
+/* Whether the arguments can go to the kernel as they are, with nothing to work out. */
+static bool is_complete(const tsm_choice *choice, void *const *arguments, size_t count) {
+    const tsm_operation *operation = operation_of(choice);
+    bool complete = choice->is_plain && count >= operation->plain_count;
+    for (size_t i = 0; complete && i < operation->plain_count; i++) {
+        const tsm_argument *argument = &operation->arguments[i];
+        complete = arguments[i] && argument->kind != TSM_ARGUMENT_STRUCT && !is_cleared(argument);
+    }
+    return complete;
 }
 
 static tsm_status launch(const tsm_choice *choice, void *stream, void *const *arguments,
                          size_t count, tsm_error *error) {
-    tsm_loaded *loaded;
-    TSM_TRY(make_ready(choice, stream, &loaded, error));
-    const tsm_recipe *recipe = ((const tsm_build *)choice->internal.build)->recipe;
-    if (count != recipe->passed_count || (count && !arguments))
-        return tsm_fail(error, TSM_ERROR_INPUT, "the kernel takes %zu arguments, and %zu are given",
-                        recipe->passed_count, arguments ? count : 0);
-    launch_frame frame;
-    bool is_complete = true;
-    for (size_t i = 0; i < count; i++) {
-        frame.arguments[i] = arguments[i];
-        is_complete &= arguments[i] && !is_cleared(&recipe->arguments[i]);
-    }
-    const tsm_runtime_driver *driver = loaded->driver;
-    if (!is_complete) TSM_TRY(complete_frame(choice, driver, stream, &frame, error));
-    return driver->calls->launch(driver, loaded->function, choice->grid, choice->block,
-                                 choice->shared_bytes, stream, frame.arguments, error);
+    tsm_ready_choice ready;
+    TSM_TRY(tsm_make_ready(choice, stream, &ready, error));
+    const tsm_operation *operation = operation_of(choice);
+    if (count > operation->passed_count || count < tsm_operation_needed_count(operation) ||
+        (count && !arguments))
+        return tsm_fail(error, TSM_ERROR_INPUT, "the kernel takes %u arguments, and %zu are given",
+                        choice->argument_count, arguments ? count : 0);
+    if (!is_complete(choice, arguments, count))
+        return complete_and_queue(&ready, arguments, count, error);
+    const tsm_launch only = first_launch(choice);
+    return launch_step(&ready, choice->internal_steps.first, &only, (void **)arguments, error);
 }
 
 tsm_result tsm_choice_launch(const tsm_choice *choice, void *stream, void *const *arguments,
@@ -161,23 +164,40 @@ tsm_result tsm_choice_launch(const tsm_choice *choice, void *stream, void *const
     return tsm_result_of(launch(choice, stream, arguments, count, &error), &error, message);
 }
 
+/* ---- Loading, and symbols ---- */
+
+static tsm_status load(const tsm_choice *choice, void **function, tsm_error *error) {
+    tsm_ready_choice ready;
+    TSM_TRY(tsm_make_ready(choice, NULL, &ready, error));
+    const tsm_launch launch = first_launch(choice);
+    return tsm_ready_function(&ready, choice->internal_steps.first, &launch, function, error);
+}
+
+tsm_result tsm_choice_load(const tsm_choice *choice, void **function, tsm_message *message) {
+    tsm_error error;
+    void *found = NULL;
+    const tsm_status status = load(choice, &found, &error);
+    if (function) *function = status == TSM_OK ? found : NULL;
+    return tsm_result_of(status, &error, message);
+}
+
 static tsm_status set_symbol(const tsm_choice *choice, void *stream, const char *name,
                              const void *bytes, size_t size, tsm_error *error) {
     if (!name || !bytes) return tsm_fail(error, TSM_ERROR_INPUT, "the name or the data is NULL");
-    tsm_loaded *loaded;
-    TSM_TRY(make_ready(choice, stream, &loaded, error));
-    const tsm_runtime_driver *driver = loaded->driver;
+    tsm_ready_choice ready;
+    TSM_TRY(tsm_make_ready(choice, stream, &ready, error));
+    const tsm_driver *driver = ready.gpu->driver;
     tsm_operand operand;
     for (size_t i = 0; tsm_choice_operand(choice, i, &operand) == TSM_SUCCESS; i++) {
         if (!operand.symbol || strcmp(operand.name, name) != 0) continue;
-        uint64_t address;
+        tsm_address address;
         size_t room;
-        TSM_TRY(
-            driver->calls->symbol(driver, loaded->module, operand.symbol, &address, &room, error));
+        TSM_TRY(driver->symbol(&ready.context, ready.loaded->module, operand.symbol, &address,
+                               &room, error));
         if (size > room)
             return tsm_fail(error, TSM_ERROR_INPUT, "%s holds %zu bytes, not %zu", name, room,
                             size);
-        return driver->calls->upload(driver, address, bytes, size, stream, error);
+        return driver->upload(&ready.context, address, bytes, size, error);
     }
     return tsm_fail(error, TSM_ERROR_INPUT, "the spec has no symbol %s", name);
 }

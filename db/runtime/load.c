@@ -6,6 +6,7 @@
 
 #include "db/checksum.h"
 #include "db/runtime/fit.h"
+#include "db/runtime/index.h"
 #include "tuner/base/array.h"
 
 typedef struct known_item {
@@ -271,20 +272,13 @@ static tsm_status place_entry(loader *load, const char *shape, const tsm_plan *p
     return TSM_OK;
 }
 
-static uint32_t threads_of(const tsm_build *build, const int64_t *slots) {
-    uint32_t threads = 1;
-    for (size_t i = 0; i < 3; i++)
-        threads *= (uint32_t)tsm_fit_value(build->recipe->block[i], slots, 1);
-    return threads;
-}
-
 /* Notes what the code was compiled for, which must hold at any other shape too. */
-static void note_compiled_limits(const tsm_db_served *row, size_t offer, const int64_t *slots,
+static void note_compiled_limits(const tsm_db_served *row, size_t offer, tsm_call *call,
                                  tsm_entry *entry) {
-    const tsm_build *build = entry->builds[offer];
-    entry->threads[offer] = threads_of(build, slots);
+    if (!tsm_call_bind(call, &(tsm_objection){0})) return;
+    entry->threads[offer] = call->block_threads;
     if (offer != TSM_WINNER) return;
-    const uint32_t dynamic = (uint32_t)tsm_fit_value(build->recipe->shared_bytes, slots, 0);
+    const uint32_t dynamic = call->launch.shared_bytes;
     if (row->shared_bytes > dynamic)
         entry->static_shared_bytes = (uint32_t)row->shared_bytes - dynamic;
 }
@@ -342,33 +336,34 @@ static tsm_status add_range(loader *load, const tsm_db_served *row, const known_
     return TSM_OK;
 }
 
-/* `slots` holds the entry's device and shape. */
+/* `call` holds the entry's device and shape. */
 static tsm_status add_offer(loader *load, const tsm_db_served *row, const known_item *plan,
-                            size_t offer, int64_t *slots, tsm_entry *entry, tsm_error *error) {
+                            size_t offer, tsm_call *call, tsm_entry *entry, tsm_error *error) {
     const tsm_winner_terms terms = terms_of(row);
     const known_item *known;
     TSM_TRY(
         find_build(load, plan, offer == TSM_WINNER ? &row->winner : &row->fallback, &known, error));
     tsm_build *build = known->item;
-    tsm_fit_parameters(build, slots);
-    if (tsm_rules_withdraw(entry->rules, build->recipe, &terms, slots)) return TSM_OK;
+    tsm_fit_parameters(build, call);
+    if (tsm_rules_withdraw(entry->rules, build->recipe, &terms, call->slots)) return TSM_OK;
     entry->builds[offer] = build;
-    note_compiled_limits(row, offer, slots, entry);
+    note_compiled_limits(row, offer, call, entry);
     return add_range(load, row, known, offer, entry, error);
 }
 
 static tsm_status add_offers(loader *load, const tsm_db_served *row, const known_item *plan,
                              tsm_entry *entry, tsm_error *error) {
     const tsm_recipe *recipe = &((const tsm_plan *)plan->item)->recipe;
-    int64_t slots[TSM_SLOT_COUNT];
-    tsm_fit_device(recipe, tsm_word_code(row->key.arch), row->key.compute_units, slots);
+    tsm_call call;
+    tsm_fit_device(recipe, row->key.arch, tsm_word_code(row->key.arch), row->key.compute_units,
+                   &call);
     for (size_t i = 0; i < recipe->dimension_count; i++)
-        slots[TSM_SLOT_DIMENSIONS + i] = entry->point[i].value;
-    if (!row->stale) TSM_TRY(add_offer(load, row, plan, TSM_WINNER, slots, entry, error));
+        call.slots[TSM_SLOT_DIMENSIONS + i] = entry->point[i].value;
+    if (!row->stale) TSM_TRY(add_offer(load, row, plan, TSM_WINNER, &call, entry, error));
     if (!row->fallback.code_id ||
         !tsm_rules_keep_default(entry->rules, recipe->vendor, row->fallback.config))
         return TSM_OK;
-    return add_offer(load, row, plan, TSM_FALLBACK, slots, entry, error);
+    return add_offer(load, row, plan, TSM_FALLBACK, &call, entry, error);
 }
 
 static tsm_status add_row(void *user, const tsm_db_served *row, tsm_error *error) {

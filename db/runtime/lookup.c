@@ -28,6 +28,8 @@ INLINE tsm_result conclude(const tsm_store *store, _Atomic uint64_t *misses, uin
 INLINE tsm_result recall(const tsm_store *store, tsm_record *record, size_t count,
                          bool wants_default, tsm_choice *choice) {
     memcpy(choice, &record->choice, offsetof(tsm_choice, internal.shape[4]));
+    memcpy(&choice->is_plain, &record->choice.is_plain,
+           offsetof(tsm_choice, reserved) - offsetof(tsm_choice, is_plain));
     if (count > 4) choice->internal = record->choice.internal;
     return conclude(store, &record->misses, record->choice.match, wants_default);
 }

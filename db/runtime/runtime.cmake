@@ -5,13 +5,15 @@ tsm_dependency(sqlite HEADER sqlite3.h NAMES sqlite3 PACKAGE libsqlite3-dev)
 tsm_embed(db/*.sql)
 
 file(GLOB TSM_RUNTIME_SOURCES CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
-     ${PROJECT_SOURCE_DIR}/db/runtime/*.c ${PROJECT_SOURCE_DIR}/tuner/expr/*.c)
+     ${PROJECT_SOURCE_DIR}/db/runtime/*.c ${PROJECT_SOURCE_DIR}/tuner/expr/*.c
+     ${PROJECT_SOURCE_DIR}/tuner/operation/*.c ${PROJECT_SOURCE_DIR}/tuner/driver/cuda/*.c)
 foreach(name arena array decode file json map number status suggest text)
   list(APPEND TSM_RUNTIME_SOURCES tuner/base/${name}.c)
 endforeach()
-list(APPEND TSM_RUNTIME_SOURCES db/connection.c db/recipe_parse.c db/served.c db/statement.c
+list(APPEND TSM_RUNTIME_SOURCES db/connection.c db/served.c db/statement.c
      db/range.c db/rules_parse.c db/scope.c
-     tuner/driver/cuda/api.c tuner/driver/library.c tuner/operation/type.c tuner/model/value.c)
+     tuner/driver/elf.c tuner/driver/library.c tuner/driver/hip/api.c tuner/driver/hip/device.c
+     tuner/driver/hip/driver.c tuner/model/value.c)
 list(TRANSFORM TSM_RUNTIME_SOURCES PREPEND ${PROJECT_SOURCE_DIR}/)
 set(TSM_RUNTIME_LIBRARIES Threads::Threads ${CMAKE_DL_LIBS} m)
 

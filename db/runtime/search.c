@@ -15,11 +15,11 @@ typedef struct search {
     const tsm_group *group;
     tsm_coordinate point[TSM_MAX_DIMENSIONS]; /* in its order */
     uint32_t fixed;                           /* the dimensions that must match */
-    bool exact, saw_family;
+    bool exact, saw_family, saw_operation;
     tsm_refusals refusals;
     const tsm_expr *objection;      /* to the last build tried, or NULL */
     const tsm_recipe *slots_recipe; /* whose device and shape the slots hold */
-    int64_t slots[TSM_SLOT_COUNT];
+    tsm_call call;
 
     /* The best so far. */
     const tsm_entry *best;
@@ -68,33 +68,44 @@ static int64_t compute_units_of(const search *state) {
     return known ? known : state->group->key.compute_units;
 }
 
-/* Whether the build may run at the question's shape, and with what launch. */
-static bool try_build(search *state, const tsm_build *build, const tsm_rules *rules,
-                      tsm_launch *launch) {
+/* Whether the build may run at the question's shape. It leaves the call bound. */
+static bool try_build(search *state, const tsm_build *build, const tsm_rules *rules) {
     const tsm_recipe *recipe = build->recipe;
     if (state->slots_recipe != recipe) {
         state->slots_recipe = recipe;
-        tsm_fit_gpu(build, state->question->gpu, compute_units_of(state), state->slots);
+        tsm_fit_gpu(build, state->question->gpu, compute_units_of(state), &state->call);
         for (size_t i = 0; i < state->question->count; i++)
-            state->slots[TSM_SLOT_DIMENSIONS + i] = state->point[i].value;
+            state->call.slots[TSM_SLOT_DIMENSIONS + i] = state->point[i].value;
     }
-    tsm_fit_parameters(build, state->slots);
-    const tsm_formula *broken = rules ? tsm_rules_broken(rules, state->slots) : NULL;
-    state->objection = broken ? broken->expr : tsm_fit_objection(recipe, state->slots);
-    return !state->objection && tsm_fit_launch(recipe, state->slots, launch);
+    tsm_fit_parameters(build, &state->call);
+    const tsm_formula *broken = rules ? tsm_rules_broken(rules, state->call.slots) : NULL;
+    if (broken) state->objection = broken->expr;
+    if (broken || !tsm_fit_bind(recipe, &state->call, &state->objection)) return false;
+    if (state->flags & TSM_OPERATIONS || tsm_call_is_plain(&state->call)) return true;
+    state->saw_operation = true;
+    return false;
 }
 
-static void choose(const search *state, const tsm_build *build, const tsm_launch *launch) {
+static void choose(const search *state, const tsm_build *build) {
+    const tsm_call *call = &state->call;
+    const tsm_launch *launch = &call->launch;
     const tsm_image *image = build->image;
     tsm_choice *choice = state->choice;
     memcpy(choice->grid, launch->grid, sizeof choice->grid);
     memcpy(choice->block, launch->block, sizeof choice->block);
     choice->shared_bytes = launch->shared_bytes;
-    choice->argument_count = (uint32_t)build->recipe->passed_count;
+    choice->argument_count = (uint32_t)call->operation->plain_count;
+    if (state->flags & TSM_OPERATIONS)
+        choice->argument_count = (uint32_t)call->operation->passed_count;
+    choice->is_plain = tsm_call_is_plain(call);
+    choice->launch_count = call->launch_count;
+    choice->internal_steps.first = call->first_step;
+    choice->internal_steps.compiled = call->compiled_steps;
     choice->config = build->config;
     choice->code = image ? image->bytes : NULL;
     choice->code_size = image ? image->size : 0;
-    choice->function = image ? image->names : NULL;
+    const size_t first_kernel = tsm_kernels_before(call->compiled_steps, call->first_step);
+    choice->function = image ? tsm_image_name(image, first_kernel) : NULL;
     choice->internal.build = build;
     choice->internal.gpu = state->question->gpu;
     choice->internal.compute_units = compute_units_of(state);
@@ -102,29 +113,30 @@ static void choose(const search *state, const tsm_build *build, const tsm_launch
         choice->internal.shape[i] = state->point[i].value;
 }
 
-static bool try_elsewhere(search *state, const tsm_entry *entry, size_t offer, tsm_launch *launch) {
+static bool try_elsewhere(search *state, const tsm_entry *entry, size_t offer) {
     const tsm_build *build = entry->builds[offer];
     if (!tsm_entry_serves_others(entry, offer) ||
         tsm_refusals_has(&state->refusals, entry->members[offer]))
         return false;
-    if (!try_build(state, build, entry->rules, launch)) {
+    if (!try_build(state, build, entry->rules)) {
         tsm_refusals_add(&state->refusals, entry->members[offer], state->objection);
         return false;
     }
     /* The block's size is compiled into the code, as its launch bounds. */
-    const uint32_t threads = launch->block[0] * launch->block[1] * launch->block[2];
-    const int64_t shared_bytes = (int64_t)launch->shared_bytes + entry->static_shared_bytes;
-    return threads == entry->threads[offer] &&
+    const int64_t shared_bytes =
+        (int64_t)state->call.launch.shared_bytes + entry->static_shared_bytes;
+    return state->call.block_threads == entry->threads[offer] &&
            (offer == TSM_FALLBACK || shared_bytes <= build->recipe->max_shared_bytes);
 }
 
-/* The slots are those of the build that was tried last. */
-static tsm_buffer_sizes buffer_sizes(const search *state, const tsm_recipe *recipe) {
+static tsm_buffer_sizes buffer_sizes(const tsm_call *call) {
     tsm_buffer_sizes sizes = {0};
-    for (size_t i = 0; i < recipe->argument_count; i++)
-        if (recipe->arguments[i].kind == TSM_ARGUMENT_BUFFER)
-            tsm_buffer_sizes_add(&sizes, i,
-                                 tsm_fit_value(recipe->arguments[i].amount, state->slots, 0));
+    for (size_t i = 0; i < call->operation->argument_count; i++) {
+        tsm_buffer_size size;
+        if (call->operation->arguments[i].kind == TSM_ARGUMENT_BUFFER &&
+            tsm_call_size(call, i, &size, NULL))
+            tsm_buffer_sizes_add(&sizes, i, (int64_t)size.elements);
+    }
     return sizes;
 }
 
@@ -133,8 +145,7 @@ static bool is_in_reach(search *state, const tsm_entry *entry, size_t offer,
     const tsm_shape_range *range = entry->ranges[offer];
     if (!range) return true;
     const tsm_range_verdict verdict =
-        tsm_range_judge(range, state->slots + TSM_SLOT_DIMENSIONS,
-                        buffer_sizes(state, entry->builds[offer]->recipe));
+        tsm_range_judge(range, state->call.slots + TSM_SLOT_DIMENSIONS, buffer_sizes(&state->call));
     if (verdict == TSM_RANGE_PAST_FAILURE) {
         note_reach(state, TSM_REACHED_FAILURE);
         return false;
@@ -174,16 +185,15 @@ static void consider(search *state, const tsm_entry *entry) {
         if (entry->ranges[offer]) note_reach(state, TSM_REACHED_FAILURE);
         return;
     }
-    tsm_launch launch;
     bool is_extrapolated = false;
     if (state->exact) {
-        if (!try_build(state, build, entry->rules, &launch)) return;
-    } else if (!try_elsewhere(state, entry, offer, &launch) ||
+        if (!try_build(state, build, entry->rules)) return;
+    } else if (!try_elsewhere(state, entry, offer) ||
                !is_in_reach(state, entry, offer, &is_extrapolated)) {
         return;
     }
     state->is_extrapolated = is_extrapolated;
-    choose(state, build, &launch);
+    choose(state, build);
     state->best = entry;
     state->best_group = state->group;
     state->distance = distance;
@@ -254,10 +264,9 @@ static bool take_bare_default(search *state, const tsm_index *index, const char 
             newest = &groups[i];
     if (!newest || !enter_group(state, newest)) return false;
     const tsm_build *build = newest->plan->defaults[state->question->gpu->device.vendor];
-    tsm_launch launch;
-    if (!build || !try_build(state, build, newest->plan->rules, &launch)) return true;
+    if (!build || !try_build(state, build, newest->plan->rules)) return true;
     *state->choice = (tsm_choice){TSM_MATCH_DEFAULT, .tuned_shape = "", .tuned_device = ""};
-    choose(state, build, &launch);
+    choose(state, build);
     return true;
 }
 
@@ -285,5 +294,6 @@ tsm_reach tsm_search_index(const tsm_index *index, const tsm_question *question,
     const bool wants_bare = question->wants_default && state.reach <= TSM_REACHED_FAMILY;
     if (wants_bare && !take_bare_default(&state, index, arch))
         take_bare_default(&state, index, NULL);
-    return choice->match ? TSM_REACHED_CHOICE : state.reach;
+    if (choice->match) return TSM_REACHED_CHOICE;
+    return state.saw_operation ? TSM_REACHED_OPERATION : state.reach;
 }

@@ -13,6 +13,7 @@ typedef enum tsm_reach {
     TSM_REACHED_FAILURE,
     TSM_REACHED_LARGE_BUFFER,
     TSM_REACHED_EXTRAPOLATION,
+    TSM_REACHED_OPERATION, /* one fits, but is not plain */
     TSM_REACHED_CHOICE
 } tsm_reach;
 

@@ -59,7 +59,7 @@ static tsm_result open_store(const tsm_db_source *source, unsigned flags, tsm_st
     if (opened) *opened = NULL;
     if (!opened || (!source->path && !source->image))
         return tsm_refuse(TSM_BAD_ARGUMENT, "the database or the store is NULL", message);
-    if (flags & ~(unsigned)(TSM_COUNT_MISSES | TSM_STRICT))
+    if (flags & ~(unsigned)(TSM_COUNT_MISSES | TSM_STRICT | TSM_OPERATIONS))
         return tsm_refuse(TSM_BAD_ARGUMENT, "a flag is unknown to version " TSM_VERSION, message);
     tsm_store *store = malloc(sizeof *store);
     if (!store) return tsm_refuse(TSM_OUT_OF_MEMORY, "out of memory", message);
@@ -120,9 +120,14 @@ void tsm_store_close(tsm_store *store) {
     if (!store) return;
     tsm_store_trim(store);
     tsm_index_free(store->index);
-    for (size_t i = 0; i < TSM_VENDOR_COUNT; i++) free(store->drivers[i]);
+    for (tsm_scratch_pool *known = store->pools, *next; known; known = next) {
+        next = known->next;
+        known->gpu->driver->pool_destroy(known->gpu->context, known->pool);
+        free(known);
+    }
     for (tsm_gpu *gpu = store->gpus, *next; gpu; gpu = next) {
         next = gpu->next;
+        if (gpu->context) gpu->driver->close(gpu->context);
         free(gpu);
     }
     for (tsm_query *query = store->queries, *next; query; query = next) {

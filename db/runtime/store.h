@@ -10,9 +10,18 @@ struct tsm_gpu {
     tsm_store *store;
     tsm_device device; /* a name of "" and 0 compute units match any */
     int64_t arch_code;
-    int index; /* the driver's, or negative if it was named */
+    int index;                      /* the driver's, or negative if it was named */
+    const tsm_driver *driver;       /* NULL for the cpu device */
+    _Atomic(tsm_context *) context; /* NULL until its first launch */
     struct tsm_gpu *next;
 };
+
+typedef struct tsm_scratch_pool {
+    const tsm_gpu *gpu;
+    uint64_t context_identity;
+    tsm_memory_pool *pool;
+    struct tsm_scratch_pool *next;
+} tsm_scratch_pool;
 
 struct tsm_query {
     const tsm_store *store;
@@ -30,9 +39,9 @@ struct tsm_store {
     bool counts_misses;
     unsigned flags; /* as it was opened */
     tsm_literals literals;
-    _Atomic(tsm_runtime_driver *) drivers[TSM_VENDOR_COUNT];
+    _Atomic(tsm_scratch_pool *) pools;
 
-    pthread_mutex_t device_lock; /* for these lists, and to add a driver or a module */
+    pthread_mutex_t device_lock; /* for these lists, and to add a context, a module or a pool */
     tsm_gpu *gpus;
     tsm_query *queries;
 
@@ -41,8 +50,7 @@ struct tsm_store {
 };
 
 /* Loads the vendor's driver on first use. */
-tsm_status tsm_store_driver(tsm_store *store, tsm_vendor vendor, const tsm_runtime_driver **driver,
-                            tsm_error *error);
+tsm_status tsm_gpu_join(const tsm_gpu *handle, tsm_context **context, tsm_error *error);
 
 /* Turns an internal status into the public result and message. */
 tsm_result tsm_result_of(tsm_status status, const tsm_error *error, tsm_message *message);

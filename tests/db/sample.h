@@ -21,7 +21,8 @@ typedef struct sample {
     bool is_narrow;   /* the shape is m and n alone, and there are no arguments */
 } sample;
 
-static inline void sample_spec(const sample *given, tsm_spec *spec) {
+static inline void sample_spec(const sample *given, tsm_spec *spec, tsm_step *step) {
+    static const tsm_step_group once = {1};
     static const tsm_dimension dimensions[] = {
         {"n"}, {"m"}, {"dtype", .is_word = true}, {"radius", .is_define = true}};
     static const tsm_value tiles[] = {{4}}, layouts[] = {{0, "row"}};
@@ -36,25 +37,32 @@ static inline void sample_spec(const sample *given, tsm_spec *spec) {
         {"flags", .kind = TSM_ARGUMENT_BUFFER, .type = TSM_U32, .type_dimension = -1,
          .count = {"n / TILE + compute_units"}, .role = TSM_ROLE_SCRATCH,
          .fill = {TSM_FILL_CONSTANT}},
-        {"view", .kind = TSM_ARGUMENT_TENSOR_MAP, .map_rank = 2, .map_dims = {{"n"}, {"m"}},
-         .map_box = {{"TILE"}, {"2"}}, .map_swizzle = {"128"}},
+        {"view", .kind = TSM_ARGUMENT_TENSOR_MAP, .type_dimension = 2, .map_rank = 2,
+         .map_dims = {{"n"}, {"m"}}, .map_box = {{"TILE"}, {"2"}}, .map_swizzle = {"128"}},
         {"weights", .kind = TSM_ARGUMENT_SYMBOL, .type = TSM_F32, .type_dimension = -1,
          .count = {"2 * radius + 1"}}};
-    *spec = (tsm_spec){.dimensions = dimensions,
-                       .dimension_count = TSM_COUNT(dimensions),
-                       .parameters = {parameters, TSM_COUNT(parameters)},
-                       .has_default = true,
-                       .constraints = given->takes_any_n ? lax_constraints : constraints,
-                       .constraint_count = TSM_COUNT(constraints),
-                       .block = {{"warp_size"}, {"2"}},
-                       .grid = {{"n / TILE"}, {"ceil_div(m, 1024)"}},
-                       .shared_bytes = {given->shared_bytes ? given->shared_bytes : "4 * TILE"},
-                       .arguments = arguments,
-                       .argument_count = given->uses_tensor_map ? TSM_COUNT(arguments) : 3};
+    *spec = (tsm_spec){
+        .dimensions = dimensions,
+        .dimension_count = TSM_COUNT(dimensions),
+        .parameters = {parameters, TSM_COUNT(parameters)},
+        .has_default = true,
+        .constraints = given->takes_any_n ? lax_constraints : constraints,
+        .constraint_count = TSM_COUNT(constraints),
+        .operation = {arguments, given->uses_tensor_map ? 5 : 3, given->uses_tensor_map}};
     if (given->is_narrow) {
         spec->dimension_count = 2;
-        spec->argument_count = 0;
+        spec->operation.passed_count = spec->operation.symbol_count = 0;
     }
+    tsm_operation *operation = &spec->operation;
+    *step = (tsm_step){.block = {{"warp_size"}, {"2"}},
+                       .grid = {{"n / TILE"}, {"ceil_div(m, 1024)"}},
+                       .shared_bytes = {given->shared_bytes ? given->shared_bytes : "4 * TILE"},
+                       .arguments = tsm_first_arguments(operation->passed_count)};
+    operation->argument_count = operation->passed_count + operation->symbol_count;
+    operation->plain_count = operation->passed_count;
+    operation->steps = step;
+    operation->groups = &once;
+    operation->step_count = operation->group_count = 1;
 }
 
 static inline sample sample_complete(sample given) {
@@ -90,8 +98,9 @@ static inline tsm_status sample_winner(tsm_db *db, sample given, int64_t *id, ts
     static const char names[] = "_Z5scale\0_ZL7weights";
     char config[64], code[64];
     tsm_spec spec;
+    tsm_step step;
     given = sample_complete(given);
-    sample_spec(&given, &spec);
+    sample_spec(&given, &spec, &step);
     snprintf(config, sizeof config, "LAYOUT=%s,TILE=%lld", given.layout, (long long)given.tile);
     snprintf(code, sizeof code, "%s code %lld", given.hash, (long long)given.tile);
     if (!given.code) given.code = code;

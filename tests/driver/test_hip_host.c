@@ -149,7 +149,7 @@ static void no_failure_of_the_machine_is_blamed_on_a_kernel(void **state) {
             reported++;
         }
         /* All but the bus address, the occupancy and the calls that give things back. */
-        assert_int_equal(reported, TSM_DRIVER_EVENTS + 22);
+        assert_int_equal(reported, TSM_DRIVER_EVENTS + 23);
     }
 }
 
@@ -189,8 +189,7 @@ static void a_launch_past_a_limit_is_refused_with_the_numbers(void **state) {
         {{{1, 1, 1}, {65536, 65536, 1}}, "4294967296 threads is over"},
         {{{1, 1, 1}, {64, 1, 1}, 61441},
          "needs 65537 bytes of shared memory, and gfx942 has 65536"},
-        {{{1 << 26, 1, 1}, {64, 1, 1}}, "4294967296 threads along x"},
-        {{{1, 1, 0}, {64, 1, 1}}, "0 threads along z"},
+        {{{33, 1, 1}, {64, 1, 1}, .cooperative = true}, "33 blocks, and the device holds 16"},
     };
     for (size_t i = 0; i < TSM_COUNT(rows); i++) {
         attempt run;

@@ -21,13 +21,21 @@ static tsm_spec *load(const char *rest) {
     return spec;
 }
 
+/* The last call that was bound borrows from these. */
+static tsm_spec *bound_spec;
+static tsm_problem bound_problem;
+
 static tsm_status bind_at(const char *rest, uint16_t index, tsm_call *call, tsm_error *error) {
-    tsm_spec *spec = load(rest);
-    tsm_problem problem;
-    tsm_problem_init(&problem, spec, spec->shapes.items, &device);
-    const tsm_status status = tsm_problem_bind(&problem, &(tsm_config){{index}}, call, error);
-    tsm_spec_free(spec);
-    return status;
+    tsm_spec_free(bound_spec);
+    bound_spec = load(rest);
+    tsm_problem_init(&bound_problem, bound_spec, bound_spec->shapes.items, &device);
+    return tsm_problem_bind(&bound_problem, &(tsm_config){{index}}, call, error);
+}
+
+static uint64_t elements_of(const tsm_call *call, size_t index) {
+    tsm_buffer_size size;
+    require(tsm_call_size(call, index, &size, NULL));
+    return size.elements;
 }
 
 static void works_out_a_call(void **state) {
@@ -44,11 +52,15 @@ static void works_out_a_call(void **state) {
         &error);
     assert_memory_equal(&call.launch, &((tsm_launch){{16, 1, 1}, {64, 2, 1}}), sizeof call.launch);
     assert_int_equal(call.register_budget, 32);
-    const tsm_bound_argument *map = &call.arguments[0], *x = map + 1, *scratch = map + 2;
-    assert_true(map->map.type == TSM_F16 && map->map.rank == 2 && map->map.swizzle_bytes == 128);
-    assert_true(map->map.dims[0] == 1000 && map->map.box[0] == 64);
-    assert_true(x->type == TSM_F16 && x->count == 2000 && x->fill_low == -1 && x->fill_high == 250);
-    assert_int_equal(scratch->count, 64);
+    tsm_tensor_map map;
+    double low, high;
+    require(tsm_call_map(&call, 0, &map, NULL));
+    assert_true(map.type == TSM_F16 && map.rank == 2 && map.swizzle_bytes == 128);
+    assert_true(map.dims[0] == 1000 && map.box[0] == 64);
+    assert_ok(tsm_problem_fill(&bound_problem, 1, &low, &high, &error), &error);
+    assert_true(tsm_call_type(&call, 1) == TSM_F16 && low == -1 && high == 250);
+    assert_int_equal(elements_of(&call, 1), 2000);
+    assert_int_equal(elements_of(&call, 2), 64);
 }
 
 static void writes_scalars_as_the_kernel_takes_them(void **state) {
@@ -70,6 +82,11 @@ static void writes_scalars_as_the_kernel_takes_them(void **state) {
         {"f16", "-.inf", 0xfc00},
         {"bf16", "0.1", 0x3dcd},
         {"bf16", "inf", 0x7f80},
+        {"bool", "true", 1},
+        {"f8e4m3", "-448", 0xfe},
+        {"f8e5m2", "1.5", 0x3e},
+        {"f8e4m3fnuz", "1", 0x40},
+        {"f8e5m2fnuz", "57344", 0x7f},
         {"f32", "0.5", 0x3f000000},
         {"f32", "250.0 / n", 0x3e800000},
         {"f64", "B", 0x4050000000000000},
@@ -82,7 +99,9 @@ static void writes_scalars_as_the_kernel_takes_them(void **state) {
         tsm_text_format(&text, "arguments: [{name: v, type: %s, value: %s}]", cases[i].type,
                         cases[i].value);
         assert_ok(bind_at(text.data, 0, &call, &error), &error);
-        assert_memory_equal(call.arguments[0].scalar, &cases[i].bits, 8);
+        uint64_t bits;
+        require(tsm_call_scalar(&call, 0, &bits, NULL));
+        assert_memory_equal(&bits, &cases[i].bits, tsm_call_layout(&call, 0).size);
         tsm_text_free(&text);
     }
 }
@@ -94,6 +113,8 @@ static void blames_the_spec_for_what_no_configuration_mends(void **state) {
          "n=1000)"},
         {"arguments: [{name: v, type: u8, value: -1}]", "does not fit in u8"},
         {"arguments: [{name: v, type: t, value: 1e5}]", "does not fit in f16"},
+        {"arguments: [{name: v, type: bool, value: 2}]", "does not fit in bool"},
+        {"arguments: [{name: v, type: f8e4m3, value: inf}]", "does not fit in f8e4m3"},
         {"arguments: [{name: v, type: i8, count: 1, fill: 0.5}]", "does not fit in i8"},
         {"arguments: [{name: v, type: u8, count: 1, fill: [0, 257]}]", "does not fit in u8"},
         {"arguments: [{name: v, type: f32, count: 1, fill: [1, 1]}]", "empty range"},
@@ -130,7 +151,7 @@ static void refuses_one_configuration_and_still_sizes_buffers(void **state) {
                         cases[i].launch);
         assert_int_equal(bind_at(text.data, cases[i].index, &call, &error), TSM_ERROR_REFUSED);
         assert_contains(error.message, cases[i].cause);
-        assert_int_equal(call.arguments[0].count, 1000);
+        assert_int_equal(elements_of(&call, 0), 1000);
         tsm_text_free(&text);
     }
 }

@@ -160,6 +160,10 @@ const char *hipGetErrorString(int code) {
     return code ? "mock failure" : "";
 }
 
+const char *hipGetErrorName(int code) {
+    return code ? "hipErrorMock" : "";
+}
+
 int hipGetDevice(int *device) {
     return give(device, mock.context);
 }

@@ -81,7 +81,7 @@ static void test_a_thread_without_a_context_is_given_one(void **state) {
     assert_ptr_equal(current, test.db.gpu);
     tsm_message why;
     assert_int_equal(tsm_gpu_detect(test.db.store, 2, &current, &why), TSM_NO_GPU);
-    assert_contains(why.text, "no NVIDIA GPU 2");
+    assert_contains(why.text, "no cuda:2");
     tsm_store_close(test.db.store);
 }
 
@@ -102,7 +102,7 @@ static void test_maps_scratch_and_symbols_on_cuda(void **state) {
                   "load first code 8;allow 1600;fill 8192 with 408 x 0 on s;"
                   "launch 2,1,1 32,2,1 1600 on s tiles=2 "
                   "map=4096 of type 7 rank 2 dims 16,3 stride 64 box 8,2 steps 1,1 0320;");
-    assert_symbol_is_set(&test, "allow 6400;copy abcd to 107 on s;");
+    assert_symbol_is_set(&test, "copy abcd to 107 on s;");
     tsm_store_close(test.db.store);
 }
 
@@ -135,7 +135,7 @@ static void test_failures_are_reported_and_leave_no_mark(void **state) {
     assert_contains(why.text, "takes 3 arguments");
     assert_int_equal(tsm_choice_launch(&choice, "s", arguments, 3, &why), TSM_BAD_ARGUMENT);
     assert_contains(why.text, "scale must be given");
-    assert_log(&test, "load first code 8;allow 6400;");
+    assert_log(&test, "load first code 8;");
 
     scratch_store("a.db", (sample){.n = 64, .arch = "cpu32"});
     tsm_store_reload(test.db.store, NULL, NULL);

@@ -35,17 +35,23 @@ static void assert_agreement(const tsm_problem *problem, const tsm_call *call) {
     assert_memory_equal(choice.grid, call->launch.grid, sizeof choice.grid);
     assert_memory_equal(choice.block, call->launch.block, sizeof choice.block);
     assert_int_equal(choice.shared_bytes, call->launch.shared_bytes);
-    for (size_t i = 0; i < spec->argument_count; i++) {
-        const tsm_bound_argument *bound = &call->arguments[i];
-        const tsm_type_facts *type = tsm_type_facts_of(bound->type);
+    for (size_t i = 0; i < spec->operation.plain_count; i++) {
+        const tsm_argument *argument = &spec->operation.arguments[i];
+        const tsm_type type = tsm_call_type(call, i);
         tsm_operand operand;
+        tsm_buffer_size size;
+        uint64_t bits;
         require(tsm_choice_operand(&choice, i, &operand) == TSM_SUCCESS);
-        assert_string_equal(operand.name, spec->arguments[i].name);
-        assert_string_equal(operand.type, type->name);
-        if (operand.kind == TSM_OPERAND_SCALAR && !type->is_float)
-            assert_memory_equal(&operand.value, bound->scalar, type->size);
-        else if (operand.kind != TSM_OPERAND_SCALAR && operand.kind != TSM_OPERAND_TENSOR_MAP)
-            assert_int_equal(operand.bytes, bound->count * type->size);
+        assert_string_equal(operand.name, argument->name);
+        if (argument->kind == TSM_ARGUMENT_STRUCT) continue;
+        assert_string_equal(operand.type, tsm_type_facts_of(type)->name);
+        if (argument->kind == TSM_ARGUMENT_SCALAR && !tsm_type_is_float(type)) {
+            require(tsm_call_scalar(call, i, &bits, NULL));
+            assert_int_equal(operand.value, bits);
+        } else if (argument->kind == TSM_ARGUMENT_BUFFER) {
+            require(tsm_call_size(call, i, &size, NULL));
+            assert_int_equal(operand.bytes, size.elements * tsm_type_size(type));
+        }
     }
     tsm_store_close(db.store);
 }
@@ -68,7 +74,8 @@ static int compare_on(tsm_db *db, const tsm_spec *spec, const char *arch, tsm_ra
         if (tsm_problem_space(&problem, &space, NULL) != TSM_OK) continue;
         tsm_space_sample(space, random, &config);
         tsm_space_free(space);
-        if (tsm_problem_bind(&problem, &config, &call, NULL) != TSM_OK) continue;
+        if (tsm_problem_bind(&problem, &config, &call, NULL) != TSM_OK || !tsm_call_is_plain(&call))
+            continue;
         store(db, &problem, &config);
         assert_agreement(&problem, &call);
         compared++;

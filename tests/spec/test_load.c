@@ -173,7 +173,7 @@ static void reads_every_spelling_of_a_fill(void **state) {
     lay_out();
     for (size_t i = 0; i < TSM_COUNT(cases); i++) {
         tsm_spec *spec = edit("x.raw", cases[i].text);
-        const tsm_fill *fill = &spec->arguments[1].fill;
+        const tsm_fill *fill = &spec->operation.arguments[1].fill;
         assert_true(fill->kind == cases[i].kind && fill->low == cases[i].low &&
                     fill->high == cases[i].high);
         tsm_spec_free(spec);
@@ -201,7 +201,7 @@ static void reads_every_spelling_of_verify(void **state) {
         assert_true(isnan(spec->verify.atol));
         if (cases[i].kind == TSM_VERIFY_REFERENCE) {
             assert_string_equal(spec->verify.source.path, spec->source.path);
-            assert_string_equal(spec->verify.threads.text, "n");
+            assert_string_equal(spec->verify.reference.steps->threads.text, "n");
         }
         tsm_spec_free(spec);
     }

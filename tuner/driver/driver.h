@@ -1,5 +1,5 @@
-/* One table of operations that hides a vendor's driver. Only worker processes call
- * them: vendor libraries crash, hang and do not survive a fork. */
+/* One table of operations that hides a vendor's driver, for the tuner and for libtilesmith. In the
+ * tuner only worker processes call them: vendor libraries crash, hang and do not survive a fork. */
 #ifndef TSM_DRIVER_DRIVER_H
 #define TSM_DRIVER_DRIVER_H
 
@@ -8,11 +8,18 @@
 #include "tuner/model/spec.h"
 #include "tuner/model/trial.h"
 
-/* Opaque to all but the back end that made them. */
-typedef void tsm_context, tsm_module, tsm_function;
-typedef uint64_t tsm_address;
+/* Opaque to all but the driver that made them. On a GPU a function is the vendor's own handle. */
+typedef void tsm_module, tsm_function, tsm_memory_pool;
 
-enum { TSM_DRIVER_EVENTS = 128 };
+/* An open device, and the stream that work is queued on. A copy with another stream is valid for as
+ * long as the original, and that is how the library works on an application's streams. */
+typedef struct tsm_context {
+    void *state; /* the driver's own */
+    void *stream;
+    int index;
+} tsm_context;
+
+enum { TSM_DRIVER_EVENTS = 128, TSM_CAPTURE_RELAXED = 2 };
 
 typedef struct tsm_driver {
     const char *name; /* as in --device NAME:INDEX */
@@ -28,12 +35,13 @@ typedef struct tsm_driver {
      * is missing. `count` is how many there are, and is set even if `index` is not among them. */
     tsm_status (*open)(int index, tsm_context **context, tsm_device *device, int *count,
                        tsm_error *error);
-    /* Takes the device: a context, one stream, and the events. Everything below needs it. */
+    /* Takes the device: a context, one stream, and the events. The operations on memory, modules
+     * and launches need this, or an application's own context. */
     tsm_status (*activate)(tsm_context *context, tsm_error *error);
     void (*close)(tsm_context *context);
 
-    /* Memory is aligned to 256 bytes. Upload and download wait for the stream and for themselves;
-     * copy and fill are queued on it. Any call may report an earlier kernel's TSM_ERROR_FAULT. */
+    /* Memory is aligned to 256 bytes. A download waits for the stream and for itself; the others
+     * are queued on it. Any call may report an earlier kernel's TSM_ERROR_FAULT. */
     tsm_status (*allocate)(tsm_context *context, size_t size, tsm_address *address,
                            tsm_error *error);
     void (*release)(tsm_context *context, tsm_address address);
@@ -59,8 +67,9 @@ typedef struct tsm_driver {
     bool (*argument_sizes)(tsm_context *context, tsm_function *function, size_t *sizes,
                            size_t *count);
 
-    /* Readies a function for this launch (large shared memory needs an opt-in) and gives the
-     * driver's occupancy, or a negative number. */
+    /* Readies a function for this launch as well as for earlier ones: large shared memory and large
+     * clusters need an opt-in. Unless `occupancy` is NULL, it also holds the launch against the
+     * function's limits, and gives the driver's occupancy or a negative number. */
     tsm_status (*prepare)(tsm_context *context, tsm_function *function, const tsm_launch *launch,
                           double *occupancy, tsm_error *error);
     /* Queues a launch. arguments[i] points at the i-th argument's value. */
@@ -80,7 +89,38 @@ typedef struct tsm_driver {
 
     /* Optional: whether other processes are using the device. Valid before `activate`. */
     bool (*is_busy)(tsm_context *context);
+
+    /* ---- For a guest in an application's process. The cpu driver has none of these. ---- */
+
+    /* As `open`, but through the application's own copy of the vendor's library. A negative index
+     * is the calling thread's device. */
+    tsm_status (*join)(int index, tsm_context **context, tsm_device *device, int *count,
+                       tsm_error *error);
+
+    /* The calling thread's vendor context, as a number that no other has had. False if it has none;
+     * `enter` then gives it the stream's, or else the device's. */
+    bool (*identify)(tsm_context *context, uint64_t *identity);
+    tsm_status (*enter)(tsm_context *context, tsm_error *error);
+
+    /* Swaps the thread's mode of graph capture. TSM_CAPTURE_RELAXED allows loading during one. */
+    void (*swap_capture_mode)(tsm_context *context, int *mode);
+
+    /* Memory that is taken and returned in the stream's order, in a graph capture too. A pool is on
+     * the calling thread's device, and keeps what is returned to it. */
+    tsm_status (*pool_create)(tsm_context *context, tsm_memory_pool **pool, tsm_error *error);
+    void (*pool_destroy)(tsm_context *context, tsm_memory_pool *pool);
+    tsm_status (*pool_take)(tsm_context *context, tsm_memory_pool *pool, size_t size,
+                            tsm_address *address, tsm_error *error);
+    tsm_status (*pool_return)(tsm_context *context, tsm_address address, tsm_error *error);
 } tsm_driver;
+
+/* CUmemPoolProps and hipMemPoolProps, which agree. */
+typedef struct tsm_pool_properties {
+    int allocation_type, handle_types, location_type, device;
+    unsigned char unused[72];
+} tsm_pool_properties;
+
+enum { TSM_POOL_PINNED = 1, TSM_POOL_ON_DEVICE = 1, TSM_POOL_RELEASE_THRESHOLD = 4 };
 
 /* Every folder tuner/driver/NAME defines tsm_driver_NAME. NULL past the last. */
 const tsm_driver *tsm_driver_at(size_t index);

@@ -17,7 +17,7 @@ static tsm_status find_key(tsm_evaluation *evaluation, const tsm_config *config,
     tsm_compile_input input;
     TSM_TRY(tsm_problem_bind(&evaluation->problem, config, call, error));
     tsm_status status =
-        tsm_compile_input_of(&evaluation->problem, TSM_COMPILE_KERNEL, config, call, &input, error);
+        tsm_compile_input_of(&evaluation->problem, TSM_PART_TUNED, config, call, &input, error);
     if (status == TSM_OK)
         status = tsm_cache_key(evaluation->evaluator->compiles.salt, &input, key, error);
     tsm_arena_free(&input.arena);

@@ -3,23 +3,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "tuner/operation/queue.h"
 #include "tuner/spec/arch.h"
-
-enum { REFERENCE_BLOCK = 256 };
-
-tsm_status tsm_call_for_reference(const tsm_problem *problem, const tsm_config *config,
-                                  tsm_call *call, tsm_error *error) {
-    const tsm_formula *formula = &problem->spec->verify.threads;
-    int64_t threads;
-    TSM_TRY(tsm_problem_evaluate(problem, config, formula, 1, &threads, error));
-    if (threads < 1 || threads / REFERENCE_BLOCK >= INT32_MAX)
-        return tsm_fail(error, TSM_ERROR_INPUT,
-                        "%s:%d: the reference cannot have %" PRId64 " threads", formula->file,
-                        formula->line, threads);
-    call->launch = (tsm_launch){{(uint32_t)((threads - 1) / REFERENCE_BLOCK + 1), 1, 1},
-                                {REFERENCE_BLOCK, 1, 1}};
-    return TSM_OK;
-}
 
 void tsm_call_assess(const tsm_call *call, const tsm_device *device, bool has_driver,
                      tsm_trial *trial) {
@@ -46,7 +31,46 @@ void tsm_call_assess(const tsm_call *call, const tsm_device *device, bool has_dr
     }
 }
 
-void tsm_call_hash(const tsm_problem *problem, const tsm_call *call, tsm_hash *hash) {
-    tsm_hash_add(hash, &call->launch, sizeof call->launch);
-    tsm_hash_add(hash, call->arguments, problem->spec->argument_count * sizeof *call->arguments);
+/* Queuing a call works out all that its kernels would get, so this queues it into a hash. */
+typedef struct call_hasher {
+    const tsm_call *call;
+    tsm_hash *hash;
+} call_hasher;
+
+static tsm_status hash_launch(void *user, size_t step, const tsm_launch *launch, void **arguments,
+                              tsm_error *error) {
+    const call_hasher *hasher = user;
+    const tsm_argument_list passed = hasher->call->operation->steps[step].arguments;
+    (void)error;
+    tsm_hash_add_number(hasher->hash, (int64_t)step);
+    tsm_hash_add(hasher->hash, launch, sizeof *launch);
+    for (size_t i = 0; i < passed.count; i++)
+        tsm_hash_add(hasher->hash, arguments[i],
+                     tsm_call_layout(hasher->call, passed.items[i]).size);
+    return TSM_OK;
+}
+
+static tsm_status hash_map(void *user, const tsm_tensor_map *map, tsm_address buffer, void *encoded,
+                           tsm_error *error) {
+    tsm_hash *hash = ((const call_hasher *)user)->hash;
+    (void)buffer, (void)encoded, (void)error;
+    tsm_hash_add_number(hash, map->swizzle_bytes);
+    tsm_hash_add(hash, map->box, sizeof map->box);
+    tsm_hash_add(hash, map->dims, sizeof map->dims);
+    return TSM_OK;
+}
+
+void tsm_call_hash(const tsm_call *call, tsm_hash *hash) {
+    static const tsm_address nowhere = 0;
+    const void *given[TSM_MAX_ALL_ARGUMENTS] = {0};
+    for (size_t i = 0; i < call->operation->argument_count; i++) {
+        tsm_buffer_size size = {0};
+        if (!tsm_argument_is_array(&call->operation->arguments[i])) continue;
+        given[i] = &nowhere;
+        tsm_call_size(call, i, &size, NULL);
+        tsm_hash_add(hash, &size, sizeof size);
+    }
+    tsm_call walked = *call;
+    const tsm_launcher launcher = {hash_launch, hash_map, &(call_hasher){&walked, hash}};
+    tsm_queue_call(&walked, given, &launcher, NULL);
 }

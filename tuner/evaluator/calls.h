@@ -5,16 +5,12 @@
 #include "tuner/model/problem.h"
 #include "tuner/model/trial.h"
 
-/* Turns a configuration's call into that of the spec's reference kernel. */
-tsm_status tsm_call_for_reference(const tsm_problem *problem, const tsm_config *config,
-                                  tsm_call *call, tsm_error *error);
-
 /* Completes a compiled trial's resources, and fails it, with the numbers that say why, if it cannot
  * fit on the device. Our own count of occupancy fails it only where no driver will be asked. */
 void tsm_call_assess(const tsm_call *call, const tsm_device *device, bool has_driver,
                      tsm_trial *trial);
 
 /* Adds all of a call that can change its result or its time. */
-void tsm_call_hash(const tsm_problem *problem, const tsm_call *call, tsm_hash *hash);
+void tsm_call_hash(const tsm_call *call, tsm_hash *hash);
 
 #endif

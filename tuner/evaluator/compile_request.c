@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "tuner/runner/service.h"
+#include "tuner/runner/support.h"
 
 static bool source_names(const tsm_source *source, const char *name) {
     static const char letters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
@@ -40,66 +40,79 @@ static const char *make_defines(const tsm_problem *problem, const tsm_config *co
     return copy;
 }
 
-static tsm_strings list_symbols(const tsm_spec *spec, tsm_compile_kind kind, tsm_arena *arena) {
-    const char **symbols = tsm_arena_array(arena, spec->argument_count + 1, sizeof *symbols);
+static bool has_symbol(const tsm_spec *spec, tsm_part part, const char *name) {
+    const tsm_source *source = tsm_spec_source(spec, part);
+    return source->text == spec->source.text || source_names(source, name);
+}
+
+static tsm_strings list_symbols(const tsm_spec *spec, tsm_part part, tsm_arena *arena) {
+    const tsm_operation *operation = &spec->operation;
+    const char **symbols = tsm_arena_array(arena, operation->symbol_count + 1, sizeof *symbols);
     size_t count = 0;
-    for (size_t i = 0; symbols && i < spec->argument_count; i++) {
-        const tsm_argument *argument = &spec->arguments[i];
-        if (argument->kind != TSM_ARGUMENT_SYMBOL) continue;
-        if (kind != TSM_COMPILE_BARE_REFERENCE ||
-            source_names(&spec->verify.source, argument->name))
-            symbols[count++] = argument->name;
+    for (size_t i = 0; symbols && i < operation->symbol_count; i++) {
+        const char *name = operation->arguments[operation->passed_count + i].name;
+        if (has_symbol(spec, part, name)) symbols[count++] = name;
     }
     return (tsm_strings){symbols, count};
 }
 
-tsm_status tsm_compile_input_of(const tsm_problem *problem, tsm_compile_kind kind,
-                                const tsm_config *config, const tsm_call *call,
-                                tsm_compile_input *input, tsm_error *error) {
+static tsm_strings list_kernels(const tsm_call *call, tsm_arena *arena) {
+    const tsm_operation *operation = call->operation;
+    const char **kernels = tsm_arena_array(arena, operation->step_count, sizeof *kernels);
+    size_t count = 0;
+    for (size_t i = 0; kernels && i < operation->step_count; i++)
+        if (call->compiled_steps >> i & 1) kernels[count++] = operation->steps[i].kernel;
+    return (tsm_strings){kernels, count};
+}
+
+tsm_status tsm_compile_input_of(const tsm_problem *problem, tsm_part part, const tsm_config *config,
+                                const tsm_call *call, tsm_compile_input *input, tsm_error *error) {
     const tsm_spec *spec = problem->spec;
-    const bool is_kernel = kind == TSM_COMPILE_KERNEL;
-    const tsm_source *source = is_kernel ? &spec->source : &spec->verify.source;
-    const uint32_t *block = call->launch.block;
+    const bool is_tuned = part == TSM_PART_TUNED;
+    const tsm_source *source = tsm_spec_source(spec, part);
+    tsm_call own = *call;
     *input = (tsm_compile_input){.spec = spec, .source_hash = source->hash};
+    if (!is_tuned) TSM_TRY(tsm_problem_bind_part(problem, part, config, &own, error));
     tsm_compile_request *request = &input->request;
     *request =
         (tsm_compile_request){.target = tsm_arena_copy(&input->arena, problem->device.target),
                               .path = source->path,
                               .source = source->text,
-                              .kernels = {is_kernel ? &spec->kernel : &spec->verify.reference, 1},
-                              .symbols = list_symbols(spec, kind, &input->arena),
+                              .kernels = list_kernels(&own, &input->arena),
+                              .symbols = list_symbols(spec, part, &input->arena),
                               .include_dirs = spec->include_dirs,
                               .options = spec->options[problem->device.vendor],
-                              .block_threads = block[0] * block[1] * block[2],
-                              .register_budget = is_kernel ? call->register_budget : 0};
+                              .block_threads = call->block_threads,
+                              .register_budget = own.register_budget};
     request->defines = make_defines(problem, config, input);
-    if (!is_kernel) request->block_threads = 0;
-    const bool complete = request->target && request->symbols.items && request->defines;
+    if (!is_tuned) request->block_threads = 0;
+    const bool complete =
+        request->target && request->kernels.items && request->symbols.items && request->defines;
     return complete ? TSM_OK : tsm_fail_memory(error);
 }
 
-void tsm_support_input(const tsm_driver *driver, const char *target, tsm_compile_input *input) {
+tsm_status tsm_support_input(const tsm_driver *driver, const char *target, tsm_compile_input *input,
+                             tsm_error *error) {
     *input = (tsm_compile_input){0};
-    tsm_service_request(driver, target, &input->request);
+    if (tsm_support_request(driver, target, &input->arena, &input->request)) return TSM_OK;
+    tsm_arena_free(&input->arena);
+    return tsm_fail_memory(error);
 }
 
-bool tsm_reference_may_lack_symbols(const tsm_spec *spec) {
-    const size_t count = spec->argument_count;
-    return count && spec->arguments[count - 1].kind == TSM_ARGUMENT_SYMBOL;
-}
-
-void tsm_name_missing_symbols(const tsm_spec *spec, tsm_binary *bare_reference) {
+void tsm_name_missing_symbols(const tsm_spec *spec, tsm_part part, const tsm_call *call,
+                              tsm_binary *binary) {
+    const tsm_operation *operation = call->operation;
+    const size_t kernels = tsm_kernels_before(call->compiled_steps, operation->step_count);
+    const tsm_argument *symbols = operation->arguments + operation->passed_count;
+    const char *name = tsm_text_string(&binary->names);
     tsm_text names = {0};
-    const char *name = bare_reference->names.data;
-    tsm_text_add_bytes(&names, name, strlen(name) + 1);
-    for (size_t i = 0; i < spec->argument_count; i++) {
-        if (spec->arguments[i].kind != TSM_ARGUMENT_SYMBOL) continue;
-        if (source_names(&spec->verify.source, spec->arguments[i].name)) {
-            name += strlen(name) + 1;
+    for (size_t i = 0; i < kernels + operation->symbol_count; i++) {
+        if (i < kernels || has_symbol(spec, part, symbols[i - kernels].name)) {
             tsm_text_add(&names, name);
+            name += strlen(name) + 1;
         }
         tsm_text_add_bytes(&names, "", 1);
     }
-    tsm_text_free(&bare_reference->names);
-    bare_reference->names = names;
+    tsm_text_free(&binary->names);
+    binary->names = names;
 }

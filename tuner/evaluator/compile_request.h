@@ -5,12 +5,6 @@
 #include "tuner/compiler/compiler.h"
 #include "tuner/model/problem.h"
 
-typedef enum tsm_compile_kind {
-    TSM_COMPILE_KERNEL,
-    TSM_COMPILE_REFERENCE,
-    TSM_COMPILE_BARE_REFERENCE /* without the symbols that its source does not name */
-} tsm_compile_kind;
-
 /* A request, with the storage behind it. It borrows from the problem's spec. */
 typedef struct tsm_compile_input {
     tsm_compile_request request;
@@ -19,18 +13,18 @@ typedef struct tsm_compile_input {
     tsm_arena arena;
 } tsm_compile_input;
 
-/* Whatever the status, free the input's arena afterwards. */
-tsm_status tsm_compile_input_of(const tsm_problem *problem, tsm_compile_kind kind,
-                                const tsm_config *config, const tsm_call *call,
-                                tsm_compile_input *input, tsm_error *error);
+/* `call` is the configuration's own, whatever the part. Whatever the status, free the input's
+ * arena afterwards. */
+tsm_status tsm_compile_input_of(const tsm_problem *problem, tsm_part part, const tsm_config *config,
+                                const tsm_call *call, tsm_compile_input *input, tsm_error *error);
 
 /* The kernels with which the runner fills and compares buffers. `target` is borrowed. */
-void tsm_support_input(const tsm_driver *driver, const char *target, tsm_compile_input *input);
+tsm_status tsm_support_input(const tsm_driver *driver, const char *target, tsm_compile_input *input,
+                             tsm_error *error);
 
-/* Whether a bare reference is another program than the whole one. */
-bool tsm_reference_may_lack_symbols(const tsm_spec *spec);
-
-/* Gives the symbols that a bare reference was compiled without an empty name. */
-void tsm_name_missing_symbols(const tsm_spec *spec, tsm_binary *bare_reference);
+/* Gives an empty name to each symbol that a part was compiled without, since its source lacks it.
+ */
+void tsm_name_missing_symbols(const tsm_spec *spec, tsm_part part, const tsm_call *call,
+                              tsm_binary *binary);
 
 #endif

@@ -37,7 +37,8 @@ void tsm_evaluation_cancel(tsm_evaluation *evaluation) {
 
 void tsm_evaluation_close(tsm_evaluation *evaluation) {
     if (!evaluation) return;
-    tsm_compile_job_release(evaluation->preparation.reference);
+    tsm_compile_job_release(evaluation->preparation.inputs.compile);
+    tsm_compile_job_release(evaluation->preparation.reference.compile);
     tsm_evaluation_cancel(evaluation);
     tsm_text_free(&evaluation->preparation.setup.request);
     tsm_known_results_free(&evaluation->known);
@@ -47,6 +48,10 @@ void tsm_evaluation_close(tsm_evaluation *evaluation) {
 
 tsm_obstacle tsm_evaluation_obstacle(const tsm_evaluation *evaluation) {
     return evaluation->obstacle;
+}
+
+const char *tsm_evaluation_weakness(const tsm_evaluation *evaluation) {
+    return evaluation->weakness;
 }
 
 void tsm_evaluation_set_best(tsm_evaluation *evaluation, double time_us) {

@@ -45,6 +45,10 @@ tsm_status tsm_evaluation_prepare(tsm_evaluation *evaluation, tsm_error *error);
  * memory, and otherwise TSM_ERROR_INPUT. After any other error this gives TSM_OBSTACLE_NONE. */
 tsm_obstacle tsm_evaluation_obstacle(const tsm_evaluation *evaluation);
 
+/* A sentence that says what wrong answer the check would let through, or "" if its own test found
+ * none. It is known once a trial has run. */
+const char *tsm_evaluation_weakness(const tsm_evaluation *evaluation);
+
 /* The best time known, against which clear losers stop early. It falls by itself as trials end. */
 void tsm_evaluation_set_best(tsm_evaluation *evaluation, double time_us);
 

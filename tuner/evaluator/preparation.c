@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "tuner/evaluator/calls.h"
 #include "tuner/evaluator/evaluator.h"
 #include "tuner/evaluator/steps.h"
 
@@ -11,7 +10,8 @@ static const double activation_timeout = 120, shortest_setup_timeout = 120;
 static tsm_status start_runner(tsm_evaluator *evaluator, tsm_error *error) {
     tsm_compile_input input;
     if (evaluator->support) return TSM_OK;
-    tsm_support_input(evaluator->compiles.driver, evaluator->lease.device.target, &input);
+    TSM_TRY(tsm_support_input(evaluator->compiles.driver, evaluator->lease.device.target, &input,
+                              error));
     TSM_TRY(
         tsm_compile_queue_submit(&evaluator->compiles, &input, false, &evaluator->support, error));
     evaluator->activated = !evaluator->options.device;
@@ -40,7 +40,7 @@ static tsm_status accept_activation(tsm_evaluator *evaluator, tsm_error *error) 
     return TSM_OK;
 }
 
-static tsm_status bind_reference(tsm_evaluation *evaluation, tsm_error *error) {
+static tsm_status bind_config(tsm_evaluation *evaluation, tsm_error *error) {
     const tsm_problem *problem = &evaluation->problem;
     const tsm_spec *spec = problem->spec;
     const bool is_default = spec->verify.kind == TSM_VERIFY_DEFAULT;
@@ -59,33 +59,50 @@ static tsm_status bind_reference(tsm_evaluation *evaluation, tsm_error *error) {
                         cause.message);
     if (status != TSM_OK && status != TSM_ERROR_REFUSED)
         return tsm_fail(error, status, "%s", cause.message);
-    self->call = self->config_call;
-    if (spec->verify.kind != TSM_VERIFY_REFERENCE) return TSM_OK;
-    return tsm_call_for_reference(problem, &self->config, &self->call, error);
+    return TSM_OK;
 }
 
-static tsm_status compile_reference(tsm_evaluation *evaluation, tsm_compile_kind kind,
+static const char *name_of(const tsm_preliminary *preliminary) {
+    static const char *const names[TSM_PARTS] = {[TSM_PART_TUNED] =
+                                                     "the default, which is the reference,",
+                                                 [TSM_PART_SETUP] = "the setup",
+                                                 [TSM_PART_REFERENCE] = "the reference"};
+    return names[preliminary->part];
+}
+
+static tsm_status start_preliminary(tsm_evaluation *evaluation, tsm_part part,
+                                    tsm_preliminary *preliminary, tsm_obstacle *obstacle,
                                     tsm_error *error) {
-    tsm_preparation *self = &evaluation->preparation;
-    tsm_compile_job_release(self->reference);
-    self->reference = NULL;
-    self->kind = kind;
-    return tsm_evaluation_compile(evaluation, kind, &self->config, &self->config_call,
-                                  &self->reference, error);
+    const tsm_preparation *self = &evaluation->preparation;
+    tsm_error cause;
+    preliminary->part = part;
+    if (tsm_problem_bind_part(&evaluation->problem, part, &self->config, &preliminary->call,
+                              &cause) != TSM_OK) {
+        *obstacle = TSM_OBSTACLE_SPEC;
+        return tsm_fail(error, TSM_ERROR_INPUT, "%s cannot be launched: %s", name_of(preliminary),
+                        cause.message);
+    }
+    return tsm_evaluation_compile(evaluation, part, &self->config, &self->config_call,
+                                  &preliminary->compile, error);
 }
 
 static tsm_status start(tsm_evaluation *evaluation, tsm_obstacle *obstacle, tsm_error *error) {
-    const tsm_verify_kind kind = evaluation->problem.spec->verify.kind;
-    evaluation->preparation.started = true;
+    const tsm_spec *spec = evaluation->problem.spec;
+    tsm_preparation *self = &evaluation->preparation;
+    self->started = true;
     TSM_TRY(start_runner(evaluation->evaluator, error));
-    const tsm_status status = bind_reference(evaluation, error);
+    const tsm_status status = bind_config(evaluation, error);
     if (status != TSM_OK) {
         *obstacle = TSM_OBSTACLE_SPEC;
         return status;
     }
-    if (kind == TSM_VERIFY_REFERENCE)
-        return compile_reference(evaluation, TSM_COMPILE_REFERENCE, error);
-    if (kind == TSM_VERIFY_DEFAULT) return compile_reference(evaluation, TSM_COMPILE_KERNEL, error);
+    self->reference.call = self->config_call;
+    if (spec->setup.step_count)
+        TSM_TRY(start_preliminary(evaluation, TSM_PART_SETUP, &self->inputs, obstacle, error));
+    if (spec->verify.kind == TSM_VERIFY_REFERENCE)
+        return start_preliminary(evaluation, TSM_PART_REFERENCE, &self->reference, obstacle, error);
+    if (spec->verify.kind == TSM_VERIFY_DEFAULT)
+        return start_preliminary(evaluation, TSM_PART_TUNED, &self->reference, obstacle, error);
     return TSM_OK;
 }
 
@@ -101,37 +118,46 @@ static tsm_status blame_compiler(const tsm_evaluator *evaluator, const tsm_compi
                     evaluator->compiles.version, subject, tsm_text_string(&job->binary.log));
 }
 
-static tsm_status check_reference(tsm_evaluation *evaluation, tsm_obstacle *obstacle,
-                                  tsm_error *error) {
-    const tsm_preparation *self = &evaluation->preparation;
-    const tsm_spec *spec = evaluation->problem.spec;
-    if (has_failed(self->reference) && self->kind == TSM_COMPILE_REFERENCE &&
-        tsm_reference_may_lack_symbols(spec))
-        TSM_TRY(compile_reference(evaluation, TSM_COMPILE_BARE_REFERENCE, error));
-    const tsm_compile_job *job = self->reference;
+static tsm_status check_compile(const tsm_evaluation *evaluation,
+                                const tsm_preliminary *preliminary, tsm_obstacle *obstacle,
+                                tsm_error *error) {
+    const tsm_compile_job *job = preliminary->compile;
     if (!has_failed(job)) return TSM_OK;
     if (job->failure.status != TSM_OK || job->binary.unsupported)
-        return blame_compiler(evaluation->evaluator, job, "the reference", error);
+        return blame_compiler(evaluation->evaluator, job,
+                              preliminary->part == TSM_PART_SETUP ? "the setup" : "the reference",
+                              error);
     *obstacle = TSM_OBSTACLE_REFERENCE;
-    const bool is_default = self->kind == TSM_COMPILE_KERNEL;
-    return tsm_fail(error, TSM_ERROR_INPUT, "%s: the %s does not compile: %s", spec->shown_path,
-                    is_default ? "default, which is the reference," : "reference",
+    return tsm_fail(error, TSM_ERROR_INPUT, "%s: %s does not compile: %s",
+                    evaluation->problem.spec->shown_path, name_of(preliminary),
                     tsm_text_string(&job->binary.log));
+}
+
+static bool is_compiling(const tsm_preliminary *preliminary) {
+    return preliminary->compile && !preliminary->compile->ended;
+}
+
+static tsm_compiled_call copy_compiled(const tsm_spec *spec, const tsm_preliminary *preliminary) {
+    tsm_compiled_call compiled = {preliminary->call};
+    if (!preliminary->compile) return compiled;
+    tsm_compile_job_copy_binary(preliminary->compile, &compiled.binary);
+    tsm_name_missing_symbols(spec, preliminary->part, &compiled.call, &compiled.binary);
+    return compiled;
 }
 
 static tsm_status write_setup(tsm_evaluation *evaluation, tsm_error *error) {
     const tsm_evaluator *evaluator = evaluation->evaluator;
+    const tsm_problem *problem = &evaluation->problem;
     tsm_preparation *self = &evaluation->preparation;
-    tsm_binary reference = {0};
-    if (self->reference) tsm_compile_job_copy_binary(self->reference, &reference);
-    if (self->kind == TSM_COMPILE_BARE_REFERENCE)
-        tsm_name_missing_symbols(evaluation->problem.spec, &reference);
-    tsm_write_setup(&evaluation->problem, &self->call, &reference, &evaluator->support->binary,
-                    evaluator->options.warm_cache, &self->setup);
-    tsm_binary_free(&reference);
+    tsm_compiled_call inputs = copy_compiled(problem->spec, &self->inputs);
+    tsm_compiled_call reference = copy_compiled(problem->spec, &self->reference);
+    const tsm_status status = tsm_write_setup(problem, &evaluator->options, &inputs, &reference,
+                                              &evaluator->support->binary, &self->setup, error);
+    tsm_binary_free(&inputs.binary);
+    tsm_binary_free(&reference.binary);
+    TSM_TRY(status);
     self->setup.name = "preparing the inputs and running the reference";
     self->setup.timeout = fmax(shortest_setup_timeout, 30 * evaluator->options.timeout);
-    TSM_TRY(tsm_text_status(&self->setup.request, error));
     self->ready = true;
     return TSM_OK;
 }
@@ -143,9 +169,10 @@ static tsm_status advance(tsm_evaluation *evaluation, tsm_obstacle *obstacle, ts
     TSM_TRY(accept_activation(evaluator, error));
     if (has_failed(evaluator->support))
         return blame_compiler(evaluator, evaluator->support, "our own kernels", error);
-    TSM_TRY(check_reference(evaluation, obstacle, error));
+    TSM_TRY(check_compile(evaluation, &self->inputs, obstacle, error));
+    TSM_TRY(check_compile(evaluation, &self->reference, obstacle, error));
     if (!evaluator->activated || !evaluator->support->ended) return TSM_OK;
-    if (self->reference && !self->reference->ended) return TSM_OK;
+    if (is_compiling(&self->inputs) || is_compiling(&self->reference)) return TSM_OK;
     return write_setup(evaluation, error);
 }
 

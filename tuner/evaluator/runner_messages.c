@@ -3,7 +3,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "tuner/runner/workload.h"
 #include "tuner/spec/arch.h"
 #include "tuner/worker/worker.h"
 
@@ -31,26 +30,29 @@ bool tsm_read_activation_busy(const tsm_job *job) {
     return busy;
 }
 
-void tsm_write_setup(const tsm_problem *problem, const tsm_call *call, const tsm_binary *reference,
-                     const tsm_binary *support, bool warm_cache, tsm_setup *setup) {
+tsm_status tsm_write_setup(const tsm_problem *problem, const tsm_evaluator_options *options,
+                           const tsm_compiled_call *inputs, const tsm_compiled_call *reference,
+                           const tsm_binary *support, tsm_setup *setup, tsm_error *error) {
     const tsm_runner_request request = TSM_RUNNER_PREPARE;
+    const tsm_verify *verify = &problem->spec->verify;
+    tsm_workload_options workload = {
+        verify->kind, {verify->rtol, verify->atol, verify->equal_nan}, .timeout = options->timeout};
     /* Twice the cache, since its replacement policy is not plain least-recently-used. */
-    const int64_t flush_bytes = warm_cache ? 0 : 2 * problem->device.cache_bytes;
+    if (!options->warm_cache) workload.flush_bytes = 2 * problem->device.cache_bytes;
+    tsm_problem_work(problem, NULL, &workload.flops, &(double){0});
     TSM_PUT(&setup->request, request);
     tsm_put_binary(&setup->request, support);
-    tsm_put_workload(&setup->request, problem, call, reference, flush_bytes);
+    return tsm_put_workload(&setup->request, problem, &workload, inputs, reference, error);
 }
 
 void tsm_write_run_job(tsm_run_job *run) {
     const tsm_runner_request kind = TSM_RUNNER_TRY;
-    const tsm_heat header = {run->count, run->timed, run->best_us, run->race_seconds};
+    const tsm_run_request header = {run->count, run->timed, run->best_us, run->race_seconds};
     tsm_text *request = &run->job.request;
     TSM_PUT(request, kind);
     TSM_PUT(request, header);
-    for (size_t i = 0; i < run->count; i++) {
-        TSM_PUT(request, *run->kernels[i].call);
-        tsm_put_binary(request, run->kernels[i].binary);
-    }
+    for (size_t i = 0; i < run->count; i++)
+        tsm_put_call(request, run->kernels[i].call, run->kernels[i].binary);
 }
 
 static void merge(tsm_trial *trial, const tsm_trial *found) {
@@ -68,7 +70,8 @@ static void blame_kernel(const tsm_job *job, tsm_trial *trial) {
              crashed ? "crashed" : "timed out", job->cause.message);
 }
 
-tsm_status tsm_read_run_job(tsm_run_job *run, double *busy_seconds, tsm_error *error) {
+tsm_status tsm_read_run_job(tsm_run_job *run, double *busy_seconds,
+                            char weakness[TSM_WEAKNESS_SIZE], tsm_error *error) {
     const tsm_job *job = &run->job;
     if (job->state == TSM_JOB_FAILED)
         return tsm_fail(error, job->cause.status, "%s", job->cause.message);
@@ -80,6 +83,7 @@ tsm_status tsm_read_run_job(tsm_run_job *run, double *busy_seconds, tsm_error *e
     double seconds;
     TSM_GET(&reader, seconds);
     *busy_seconds += seconds;
+    tsm_copy_string(weakness, TSM_WEAKNESS_SIZE, tsm_get_string(&reader));
     for (size_t i = 0; i < run->count; i++) {
         tsm_trial found;
         TSM_GET(&reader, found);

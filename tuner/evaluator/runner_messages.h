@@ -2,8 +2,8 @@
 #ifndef TSM_EVALUATOR_RUNNER_MESSAGES_H
 #define TSM_EVALUATOR_RUNNER_MESSAGES_H
 
-#include "tuner/compiler/compiler.h"
-#include "tuner/model/problem.h"
+#include "tuner/evaluator/options.h"
+#include "tuner/runner/workload.h"
 #include "tuner/worker/job.h"
 
 /* The device comes back completed from the architecture's data. */
@@ -14,10 +14,10 @@ tsm_status tsm_read_runner_greeting(const tsm_text *greeting, tsm_device *device
 void tsm_write_activation(tsm_job *job);
 bool tsm_read_activation_busy(const tsm_job *job);
 
-/* Gives the runner a problem's buffers and expected outputs. `reference` is empty unless the spec
- * verifies against a kernel; `call` is its call, and gives the buffers' sizes in any case. */
-void tsm_write_setup(const tsm_problem *problem, const tsm_call *call, const tsm_binary *reference,
-                     const tsm_binary *support, bool warm_cache, tsm_setup *setup);
+/* Gives the runner a problem's buffers and expected outputs, as tsm_put_workload describes. */
+tsm_status tsm_write_setup(const tsm_problem *problem, const tsm_evaluator_options *options,
+                           const tsm_compiled_call *inputs, const tsm_compiled_call *reference,
+                           const tsm_binary *support, tsm_setup *setup, tsm_error *error);
 
 /* Verifies one kernel or several, and may time them. */
 typedef struct tsm_run_job {
@@ -37,6 +37,7 @@ void tsm_write_run_job(tsm_run_job *run);
 
 /* For a job that has ended: completes the trials and adds to `busy_seconds`. If the runner died or
  * hung, every trial says so. */
-tsm_status tsm_read_run_job(tsm_run_job *run, double *busy_seconds, tsm_error *error);
+tsm_status tsm_read_run_job(tsm_run_job *run, double *busy_seconds,
+                            char weakness[TSM_WEAKNESS_SIZE], tsm_error *error);
 
 #endif

@@ -36,14 +36,19 @@ typedef struct tsm_pending_trial {
     tsm_outcome outcome;
 } tsm_pending_trial;
 
+/* An operation that the runner runs before any trial: the setup or the reference. */
+typedef struct tsm_preliminary {
+    tsm_part part;
+    tsm_call call;
+    tsm_compile_job *compile; /* NULL where the spec has none */
+} tsm_preliminary;
+
 /* What the runner needs before a problem's first trial. */
 typedef struct tsm_preparation {
     bool started, ready;
-    tsm_config config;     /* that the reference is built with */
-    tsm_call config_call;  /* that configuration's own */
-    tsm_call call;         /* the reference's */
-    tsm_compile_kind kind; /* of `reference` */
-    tsm_compile_job *reference;
+    tsm_config config;    /* that the preliminaries are built with */
+    tsm_call config_call; /* that configuration's own */
+    tsm_preliminary inputs, reference;
     tsm_setup setup;
 } tsm_preparation;
 
@@ -58,6 +63,7 @@ struct tsm_evaluation {
     size_t count, capacity;
     tsm_known_results known;
     double best_us;
+    char weakness[TSM_WEAKNESS_SIZE];
     bool trusts_cached_failures;
 };
 

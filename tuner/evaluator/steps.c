@@ -17,13 +17,13 @@ tsm_status tsm_evaluation_fail(tsm_evaluation *evaluation, tsm_obstacle obstacle
     return tsm_fail(error, failure->status, "%s", failure->message);
 }
 
-tsm_status tsm_evaluation_compile(tsm_evaluation *evaluation, tsm_compile_kind kind,
+tsm_status tsm_evaluation_compile(tsm_evaluation *evaluation, tsm_part part,
                                   const tsm_config *config, const tsm_call *call,
                                   tsm_compile_job **job, tsm_error *error) {
     tsm_compile_input input;
     const tsm_status status =
-        tsm_compile_input_of(&evaluation->problem, kind, config, call, &input, error);
-    const bool trust_failure = kind == TSM_COMPILE_KERNEL && evaluation->trusts_cached_failures;
+        tsm_compile_input_of(&evaluation->problem, part, config, call, &input, error);
+    const bool trust_failure = part == TSM_PART_TUNED && evaluation->trusts_cached_failures;
     if (status == TSM_OK)
         return tsm_compile_queue_submit(&evaluation->evaluator->compiles, &input, trust_failure,
                                         job, error);
@@ -47,7 +47,7 @@ tsm_status tsm_trial_start(tsm_evaluation *evaluation, const tsm_config *config,
         return TSM_OK;
     }
     if (status != TSM_OK) return tsm_evaluation_fail(evaluation, TSM_OBSTACLE_SPEC, &cause, error);
-    if (tsm_evaluation_compile(evaluation, TSM_COMPILE_KERNEL, config, &pending->call,
+    if (tsm_evaluation_compile(evaluation, TSM_PART_TUNED, config, &pending->call,
                                &pending->compile, &cause) != TSM_OK)
         return tsm_evaluation_fail(evaluation, TSM_OBSTACLE_NONE, &cause, error);
     pending->stage = TSM_STAGE_COMPILING;
@@ -72,7 +72,7 @@ tsm_status tsm_trial_accept_compile(tsm_evaluation *evaluation, tsm_pending_tria
         trial->resources = binary->resources;
         tsm_call_assess(&pending->call, &evaluator->lease.device, has_runner, trial);
         pending->run_key = pending->outcome.identity = binary->identity;
-        tsm_call_hash(&evaluation->problem, &pending->call, &pending->run_key);
+        tsm_call_hash(&pending->call, &pending->run_key);
         tsm_hash_add_number(&pending->run_key, pending->goal);
     }
     const bool runs =
@@ -103,8 +103,8 @@ void tsm_run_job_submit(tsm_evaluation *evaluation, tsm_run_job *run) {
 
 tsm_status tsm_run_job_accept(tsm_evaluation *evaluation, tsm_run_job *run, tsm_error *error) {
     tsm_error cause;
-    const tsm_status status =
-        tsm_read_run_job(run, &evaluation->evaluator->device_busy_seconds, &cause);
+    const tsm_status status = tsm_read_run_job(run, &evaluation->evaluator->device_busy_seconds,
+                                               evaluation->weakness, &cause);
     tsm_job_free(&run->job);
     if (status == TSM_OK) return TSM_OK;
     tsm_obstacle obstacle = TSM_OBSTACLE_NONE;

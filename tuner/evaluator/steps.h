@@ -9,7 +9,7 @@ tsm_status tsm_evaluation_fail(tsm_evaluation *evaluation, tsm_obstacle obstacle
                                const tsm_error *cause, tsm_error *error);
 
 /* Starts the compile of one of the problem's programs. */
-tsm_status tsm_evaluation_compile(tsm_evaluation *evaluation, tsm_compile_kind kind,
+tsm_status tsm_evaluation_compile(tsm_evaluation *evaluation, tsm_part part,
                                   const tsm_config *config, const tsm_call *call,
                                   tsm_compile_job **job, tsm_error *error);
 

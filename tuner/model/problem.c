@@ -68,9 +68,7 @@ bool tsm_problem_default(const tsm_problem *problem, tsm_config *config) {
 }
 
 bool tsm_formula_uses_parameters(const tsm_formula *formula) {
-    for (size_t slot = TSM_SLOT_PARAMETERS; formula->expr && slot < TSM_SLOT_COUNT; slot++)
-        if (tsm_expr_uses(formula->expr, slot)) return true;
-    return false;
+    return tsm_formula_reads(formula, TSM_SLOT_PARAMETERS, TSM_SLOT_COUNT);
 }
 
 tsm_status tsm_problem_blame(const tsm_problem *problem, const tsm_config *config,

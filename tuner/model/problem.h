@@ -4,6 +4,7 @@
 
 #include "tuner/model/space.h"
 #include "tuner/model/spec.h"
+#include "tuner/operation/call.h"
 
 #define TSM_MAX_BUFFER_BYTES (INT64_C(1) << 38)
 
@@ -14,21 +15,6 @@ typedef struct tsm_problem {
     tsm_device device;
     int64_t slots[TSM_SLOT_COUNT]; /* the device's and the shape's are set */
 } tsm_problem;
-
-/* Plain data, with padding zeroed: it crosses pipes and is hashed. */
-typedef struct tsm_bound_argument {
-    tsm_type type;
-    uint64_t count;          /* elements of a buffer or symbol */
-    unsigned char scalar[8]; /* a scalar's bytes, as the kernel takes them */
-    double fill_low, fill_high;
-    tsm_tensor_map map;
-} tsm_bound_argument;
-
-typedef struct tsm_call {
-    tsm_launch launch;
-    uint32_t register_budget; /* 0 is no cap */
-    tsm_bound_argument arguments[TSM_MAX_ARGUMENTS];
-} tsm_call;
 
 /* What a result is stored under. */
 typedef struct tsm_key {
@@ -70,11 +56,21 @@ bool tsm_formula_uses_parameters(const tsm_formula *formula);
 tsm_status tsm_problem_blame(const tsm_problem *problem, const tsm_config *config,
                              const tsm_formula *formula, tsm_error *error);
 
-/* TSM_ERROR_REFUSED: this configuration cannot be launched, such as with a grid of 0, a block past
- * the device's limit or a division by zero; `call` still has every non-scratch buffer set.
+/* Binds the tuned operation, or another part. The call borrows from the problem.
+ * TSM_ERROR_REFUSED: this configuration cannot be launched, such as with a grid of 0, a block past
+ * the device's limit or a division by zero. The call's slots are set even so.
  * TSM_ERROR_INPUT: no configuration could be, such as with a buffer past the size limit. */
 tsm_status tsm_problem_bind(const tsm_problem *problem, const tsm_config *config, tsm_call *call,
                             tsm_error *error);
+tsm_status tsm_problem_bind_part(const tsm_problem *problem, tsm_part part,
+                                 const tsm_config *config, tsm_call *call, tsm_error *error);
+
+/* The bounds that the buffer at this position is filled between, which are equal for a constant. */
+tsm_status tsm_problem_fill(const tsm_problem *problem, size_t index, double *low, double *high,
+                            tsm_error *error);
+
+/* Appends the recipe of one of the spec's operations. */
+void tsm_problem_recipe(const tsm_problem *problem, tsm_part part, tsm_text *text);
 
 /* The spec's `work`; NaN for what it does not state. */
 void tsm_problem_work(const tsm_problem *problem, const tsm_config *config, double *flops,

@@ -12,6 +12,16 @@ void tsm_spec_free(tsm_spec *spec) {
     free(spec);
 }
 
+const tsm_operation *tsm_spec_operation(const tsm_spec *spec, tsm_part part) {
+    const tsm_operation *const parts[] = {&spec->operation, &spec->setup, &spec->verify.reference};
+    return parts[part];
+}
+
+const tsm_source *tsm_spec_source(const tsm_spec *spec, tsm_part part) {
+    const tsm_source *const parts[] = {&spec->source, &spec->setup_source, &spec->verify.source};
+    return parts[part];
+}
+
 tsm_dependency tsm_dependency_of(const char *path) {
     struct stat facts;
     if (stat(path, &facts)) return (tsm_dependency){path, -1, 0};
@@ -46,6 +56,32 @@ void tsm_shape_json(const tsm_spec *spec, const tsm_shape *shape, tsm_text *json
     tsm_settings_json(&settings, json, key);
 }
 
+/* The dimension that `text` starts by naming in braces, or the count of dimensions. */
+static size_t braced_dimension(const tsm_spec *spec, const char *text) {
+    for (size_t i = 0; *text == '{' && i < spec->dimension_count; i++) {
+        const size_t length = strlen(spec->dimensions[i].name);
+        if (!strncmp(text + 1, spec->dimensions[i].name, length) && text[length + 1] == '}')
+            return i;
+    }
+    return spec->dimension_count;
+}
+
+bool tsm_shape_path(const tsm_spec *spec, const tsm_shape *shape, const char *pattern,
+                    tsm_text *path) {
+    bool varies = false;
+    for (; *pattern; pattern++) {
+        const size_t dimension = braced_dimension(spec, pattern);
+        if (dimension == spec->dimension_count) {
+            tsm_text_add_bytes(path, pattern, 1);
+            continue;
+        }
+        tsm_value_format(shape->values[dimension], path);
+        pattern = strchr(pattern, '}');
+        varies = true;
+    }
+    return varies;
+}
+
 static tsm_status check_name(const tsm_spec *spec, const char *name, tsm_error *error) {
     tsm_suggestion suggestion = {.word = name};
     for (size_t i = 0; i < spec->dimension_count; i++) {
@@ -61,15 +97,15 @@ static tsm_status check_name(const tsm_spec *spec, const char *name, tsm_error *
 }
 
 static tsm_status check_types(const tsm_spec *spec, const tsm_shape *shape, tsm_error *error) {
-    for (size_t i = 0; i < spec->argument_count; i++) {
-        const int dimension = spec->arguments[i].type_dimension;
+    for (size_t i = 0; i < spec->operation.argument_count; i++) {
+        const tsm_argument *argument = &spec->operation.arguments[i];
+        const int dimension = argument->type_dimension;
         tsm_type type;
         if (dimension < 0 || tsm_type_parse(shape->values[dimension].word, &type)) continue;
-        return tsm_fail(error, TSM_ERROR_INPUT,
-                        "%s is the type of %s, so it must be one of i8 to i64, u8 to u64, f16, "
-                        "bf16, f32 and f64, not '%.100s'",
-                        spec->dimensions[dimension].name, spec->arguments[i].name,
-                        shape->values[dimension].word);
+        return tsm_fail(
+            error, TSM_ERROR_INPUT,
+            "%s is the type of %s, so it must be one of " TSM_TYPE_SUMMARY ", not '%.100s'",
+            spec->dimensions[dimension].name, argument->name, shape->values[dimension].word);
     }
     return TSM_OK;
 }

@@ -1,13 +1,10 @@
-/* A spec as data: one kernel, what may vary in it, and how to run and verify it. */
+/* A spec as data: one operation, what may vary in it, and how to run and verify it. */
 #ifndef TSM_MODEL_SPEC_H
 #define TSM_MODEL_SPEC_H
 
 #include "tuner/model/config.h"
 #include "tuner/operation/device.h"
-#include "tuner/operation/formula.h"
-#include "tuner/operation/launch.h"
-
-enum { TSM_MAX_ARGUMENTS = 48 }; /* arguments and symbols together */
+#include "tuner/operation/operation.h"
 
 typedef struct tsm_strings {
     const char *const *items;
@@ -28,50 +25,6 @@ typedef struct tsm_shapes {
     const tsm_shape *items;
     size_t count;
 } tsm_shapes;
-
-typedef enum tsm_argument_kind {
-    TSM_ARGUMENT_SCALAR,
-    TSM_ARGUMENT_BUFFER,
-    TSM_ARGUMENT_TENSOR_MAP,
-    TSM_ARGUMENT_SYMBOL /* a __constant__ or __device__ array; not passed to the kernel */
-} tsm_argument_kind;
-
-/* Scratch is working memory: sized per configuration, filled before every launch, not compared. */
-typedef enum tsm_role { TSM_ROLE_IN, TSM_ROLE_OUT, TSM_ROLE_INOUT, TSM_ROLE_SCRATCH } tsm_role;
-
-typedef enum tsm_fill_kind {
-    TSM_FILL_RANDOM,   /* floats in [-1, 1), integers in [0, 100) */
-    TSM_FILL_CONSTANT, /* `low` */
-    TSM_FILL_RANGE,    /* random in [low, high) */
-    TSM_FILL_FILE      /* `path`: .npy or raw */
-} tsm_fill_kind;
-
-typedef struct tsm_fill {
-    tsm_fill_kind kind;
-    double low, high;
-    tsm_formula low_formula, high_formula; /* where a bound is an expression over the shape */
-    const char *path;
-} tsm_fill;
-
-typedef struct tsm_argument {
-    const char *name;
-    int line;
-    tsm_argument_kind kind;
-    tsm_type type;
-    int type_dimension; /* the shape word that names the type, or -1 */
-
-    tsm_formula value; /* a scalar's; left out where it is the float `real` */
-    double real;
-
-    tsm_formula count; /* a buffer's or symbol's; only scratch may use parameters */
-    tsm_role role;
-    tsm_fill fill;
-    const char *expected_path; /* for TSM_VERIFY_FILES */
-
-    size_t map_of; /* a tensor map's buffer, as a position among the arguments */
-    size_t map_rank;
-    tsm_formula map_dims[TSM_MAX_TENSOR_RANK], map_box[TSM_MAX_TENSOR_RANK], map_swizzle;
-} tsm_argument;
 
 /* A file that the results depend on, as it was when the spec was read. */
 typedef struct tsm_dependency {
@@ -96,17 +49,17 @@ typedef enum tsm_verify_kind {
 
 typedef struct tsm_verify {
     tsm_verify_kind kind;
-    const char *reference; /* the kernel's name */
-    tsm_source source;     /* its source, which may be the spec's own */
-    tsm_formula threads;
-    double rtol, atol; /* NaN: each type's default */
+    tsm_operation reference; /* over the spec's own arguments */
+    tsm_source source;       /* the reference's, which may be the spec's own */
+    double rtol, atol;       /* NaN: the default */
+    bool equal_nan;          /* a NaN is right where one is expected */
 } tsm_verify;
 
 typedef struct tsm_spec {
     tsm_arena arena;        /* holds everything below */
     const char *path;       /* absolute */
     const char *shown_path; /* as the user gave it, for messages */
-    const char *name, *kernel;
+    const char *name;
     tsm_source source;
     tsm_strings include_dirs; /* absolute, in search order; the shipped templates come last */
     tsm_strings options[TSM_VENDOR_COUNT];
@@ -126,12 +79,19 @@ typedef struct tsm_spec {
     const tsm_formula *constraints;
     size_t constraint_count;
 
-    tsm_formula block[3], grid[3], shared_bytes, registers;
-    const tsm_argument *arguments; /* the kernel's, in order, and then the symbols */
-    size_t argument_count;
+    tsm_operation operation;
+    tsm_operation setup; /* runs once after the fills, if it has any steps */
+    tsm_source setup_source;
     tsm_verify verify;
     tsm_formula flops, bytes;
 } tsm_spec;
+
+/* A spec's operations. All of them work on the same arguments. */
+typedef enum tsm_part { TSM_PART_TUNED, TSM_PART_SETUP, TSM_PART_REFERENCE, TSM_PARTS } tsm_part;
+
+/* One that the spec lacks has no steps. */
+const tsm_operation *tsm_spec_operation(const tsm_spec *spec, tsm_part part);
+const tsm_source *tsm_spec_source(const tsm_spec *spec, tsm_part part);
 
 void tsm_spec_free(tsm_spec *spec);
 
@@ -144,6 +104,11 @@ const char *tsm_spec_changed_file(const tsm_spec *spec);
 /* Append the canonical text, and a JSON object. */
 void tsm_shape_format(const tsm_spec *spec, const tsm_shape *shape, tsm_text *text);
 void tsm_shape_json(const tsm_spec *spec, const tsm_shape *shape, tsm_text *json, const char *key);
+
+/* Appends a data file's path, with the shape's value in the place of each {name}. Returns whether
+ * there was any. */
+bool tsm_shape_path(const tsm_spec *spec, const tsm_shape *shape, const char *pattern,
+                    tsm_text *path);
 
 /* Reads "n=4096,dtype=bf16", which must set every dimension. Words live in `arena`. */
 tsm_status tsm_shape_parse(const tsm_spec *spec, const char *text, tsm_arena *arena,

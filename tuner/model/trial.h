@@ -7,6 +7,8 @@
 
 enum { TSM_MAX_RACERS = 16 }; /* configurations that are timed interleaved */
 
+enum { TSM_WEAKNESS_SIZE = 512 }; /* of a sentence that says what wrong answer would pass */
+
 typedef enum tsm_verdict {
     TSM_TRIAL_OK,
     TSM_TRIAL_COMPILE_FAILED,

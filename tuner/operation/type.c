@@ -1,31 +1,57 @@
 #include "tuner/operation/type.h"
 
+#include <math.h>
 #include <string.h>
 
 static const tsm_type_facts facts[TSM_TYPE_COUNT] = {
-    [TSM_I8] = {"i8", 1, false, true, 0, 0},
-    [TSM_I16] = {"i16", 2, false, true, 0, 0},
-    [TSM_I32] = {"i32", 4, false, true, 0, 0},
-    [TSM_I64] = {"i64", 8, false, true, 0, 0},
-    [TSM_U8] = {"u8", 1, false, false, 0, 0},
-    [TSM_U16] = {"u16", 2, false, false, 0, 0},
-    [TSM_U32] = {"u32", 4, false, false, 0, 0},
-    [TSM_U64] = {"u64", 8, false, false, 0, 0},
-    [TSM_F16] = {"f16", 2, true, true, 2e-3, 1e-3},
-    [TSM_BF16] = {"bf16", 2, true, true, 1.6e-2, 1e-3},
-    [TSM_F32] = {"f32", 4, true, true, 1e-4, 1e-5},
-    [TSM_F64] = {"f64", 8, true, true, 1e-9, 1e-11},
+#define ROW(constant, ...) {__VA_ARGS__},
+    TSM_TYPES(ROW)
+#undef ROW
 };
 
 const tsm_type_facts *tsm_type_facts_of(tsm_type type) {
     return &facts[type];
 }
 
-bool tsm_type_parse(const char *name, tsm_type *type) {
-    for (int i = 0; i < TSM_TYPE_COUNT; i++)
-        if (!strcmp(name, facts[i].name)) {
-            *type = (tsm_type)i;
+static bool lists(const char *words, const char *word) {
+    while (*words) {
+        const size_t length = strcspn(words, " ");
+        if (length == strlen(word) && !strncmp(words, word, length)) return true;
+        words += length + strspn(words + length, " ");
+    }
+    return false;
+}
+
+static bool find(const char *name, bool by_alias, tsm_type *type) {
+    for (tsm_type i = 0; i < TSM_TYPE_COUNT; i++)
+        if (!strcmp(name, facts[i].name) || (by_alias && lists(facts[i].aliases, name))) {
+            *type = i;
             return true;
         }
     return false;
+}
+
+bool tsm_type_parse(const char *name, tsm_type *type) {
+    return find(name, false, type);
+}
+
+bool tsm_type_parse_alias(const char *name, tsm_type *type) {
+    return find(name, true, type);
+}
+
+bool tsm_type_has_npy_code(tsm_type type, const char *code) {
+    return lists(facts[type].npy_codes, code);
+}
+
+double tsm_type_highest(tsm_type type) {
+    return tsm_decode_number(facts[type].encoding, tsm_highest_bits(facts[type].encoding));
+}
+
+bool tsm_type_holds(tsm_type type, double value) {
+    const int kind = facts[type].encoding.kind;
+    const double highest = tsm_type_highest(type);
+    if (tsm_type_is_float(type))
+        return fabs(value) <= highest || (isinf(value) && kind == TSM_IEEE);
+    const double lowest = kind == TSM_SIGNED ? -highest - 1 : 0;
+    return value == floor(value) && value >= lowest && value <= highest;
 }

@@ -27,14 +27,7 @@ static const char *value_of(const char *header, const char *key) {
 }
 
 static bool describes(const char *description, tsm_type type) {
-    const tsm_type_facts *facts = tsm_type_facts_of(type);
-    if (strlen(description) != 3 || description[0] == '>' ||
-        (size_t)(description[2] - '0') != facts->size)
-        return false;
-    const char kind = description[1];
-    if (type == TSM_BF16) return kind == 'V' || kind == 'u' || kind == 'i'; /* NumPy has none */
-    if (type == TSM_U8 && kind == 'b') return true;
-    return kind == (facts->is_float ? 'f' : facts->is_signed ? 'i' : 'u');
+    return *description && *description != '>' && tsm_type_has_npy_code(type, description + 1);
 }
 
 /* The product of the header's shape, such as (3, 4). */
@@ -149,7 +142,7 @@ static tsm_status read_start(array_file *file, tsm_error *error) {
 
 tsm_status tsm_array_file_read(const char *path, tsm_type type, uint64_t count, tsm_text *contents,
                                size_t *offset, tsm_error *error) {
-    array_file file = {.path = path, .element_bytes = tsm_type_facts_of(type)->size};
+    array_file file = {.path = path, .element_bytes = tsm_type_size(type)};
     TSM_TRY(read_start(&file, error));
     TSM_TRY(check_file(&file, type, count, error));
     TSM_TRY(tsm_file_read(path, file.size, contents, error));

@@ -1,29 +1,29 @@
 /* Takes samples: the last-level cache flushed, the host queued ahead of the device, and two events
- * round one launch. */
+ * round one call. */
 #ifndef TSM_RUNNER_TIMER_H
 #define TSM_RUNNER_TIMER_H
 
-#include "tuner/runner/entrant.h"
+#include "tuner/runner/loaded_call.h"
 #include "tuner/runner/samples.h"
 
 enum { TSM_TIMER_SLOTS = TSM_BATCH_EVENT / 2 };
 
-/* Start from one that is zero but for `service`. */
+/* Start from one that is zero but for `support`. */
 typedef struct tsm_timer {
-    tsm_service *service;
+    tsm_support *support;
     tsm_address rates, flush;
     size_t flush_bytes;
     double highest_rate, last_used;
     size_t queued;
     tsm_samples *destinations[TSM_TIMER_SLOTS];
-    double queueing_us[TSM_TIMER_SLOTS];
+    double late_us[TSM_TIMER_SLOTS];
 } tsm_timer;
 
 /* Readies the timer, and brings an idle device's clocks up. Nothing may be queued on it. */
 tsm_status tsm_timer_warm(tsm_timer *timer, size_t flush_bytes, tsm_error *error);
 
 /* Queues one sample. At most TSM_TIMER_SLOTS may be queued before they are collected. */
-tsm_status tsm_timer_queue(tsm_timer *timer, tsm_entrant *entrant, tsm_samples *destination,
+tsm_status tsm_timer_queue(tsm_timer *timer, tsm_loaded_call *loaded, tsm_samples *destination,
                            tsm_error *error);
 
 /* Waits, and adds each queued sample to its destination. */

@@ -1,19 +1,24 @@
-/* Decides on the device whether a launch was right. Only a few words cross to the host. */
+/* Decides on the device whether a call was right. Only a few words cross to the host. */
 #ifndef TSM_RUNNER_VERIFY_H
 #define TSM_RUNNER_VERIFY_H
 
-#include "tuner/runner/entrant.h"
+#include "tuner/runner/loaded_call.h"
 
-/* Fills the buffers and works out the expected outputs. A reference that fails is bad input. */
-tsm_status tsm_verify_establish(tsm_workload *workload, tsm_error *error);
+/* What a call is held to, besides keeping within its buffers. */
+enum { TSM_VERIFY_INPUTS = 1, TSM_VERIFY_OUTPUTS = 2 };
 
-/* Queues, ahead of a launch, the poisoning of outputs and the laying of guard zones. */
-tsm_status tsm_verify_before(const tsm_entrant *entrant, tsm_error *error);
+/* A zeroed one is empty. */
+typedef struct tsm_complaint {
+    tsm_text text; /* empty if the call was right; else which argument, where, by how much */
+    bool trampled; /* it wrote where it must not, so the workload must be established again */
+    bool may_be_rounding; /* all that is wrong is numbers past a tolerance that we chose */
+} tsm_complaint;
 
-/* Waits for the launch and checks it. `complaint` stays empty if it was right, and otherwise says
- * which argument was wrong, where, and by how much. `trampled` is set if it wrote where it must
- * not, after which the workload has to be established again. */
-tsm_status tsm_verify_after(const tsm_entrant *entrant, tsm_text *complaint, bool *trampled,
+/* Queues, ahead of a call, the poisoning of outputs and the laying of guard zones. */
+tsm_status tsm_verify_before(const tsm_loaded_call *loaded, tsm_error *error);
+
+/* Waits for the call and checks it. */
+tsm_status tsm_verify_after(const tsm_loaded_call *loaded, int scope, tsm_complaint *complaint,
                             tsm_error *error);
 
 #endif

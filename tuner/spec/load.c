@@ -17,33 +17,6 @@ static void declare_device_facts(tsm_reader *reader) {
     reader->names[TSM_SLOT_VENDOR].words = vendors;
 }
 
-static tsm_status read_extent(tsm_reader *reader, const tsm_yaml *launch, const char *key,
-                              tsm_formula extent[3]) {
-    static const char *const axes[] = {"x", "y", "z", NULL};
-    const tsm_yaml *node;
-    TSM_TRY(tsm_yaml_require(launch, "launch", key, &node, reader->error));
-    if (node->kind != TSM_YAML_MAPPING) return tsm_read_formulas(reader, node, key, 3, extent);
-    TSM_TRY(tsm_yaml_check_keys(node, key, axes, reader->error));
-    for (size_t i = 0; axes[i]; i++)
-        TSM_TRY(tsm_read_formula(reader, tsm_yaml_get(node, axes[i]), key, 0, &extent[i]));
-    return TSM_OK;
-}
-
-static tsm_status read_launch(tsm_reader *reader) {
-    tsm_spec *spec = reader->spec;
-    const tsm_yaml *node;
-    TSM_TRY(tsm_reader_section(reader, "launch", &node));
-    if (!node) return TSM_OK;
-    TSM_TRY(tsm_yaml_check_keys(
-        node, "launch", TSM_KEYS("block", "grid", "shared_bytes", "registers"), reader->error));
-    TSM_TRY(read_extent(reader, node, "block", spec->block));
-    TSM_TRY(read_extent(reader, node, "grid", spec->grid));
-    TSM_TRY(tsm_read_formula(reader, tsm_yaml_get(node, "shared_bytes"), "shared_bytes", 0,
-                             &spec->shared_bytes));
-    return tsm_read_formula(reader, tsm_yaml_get(node, "registers"), "registers", 0,
-                            &spec->registers);
-}
-
 static tsm_status read_work(tsm_reader *reader) {
     const tsm_yaml *node = tsm_yaml_get(reader->root, "work");
     if (!node) return TSM_OK;
@@ -54,13 +27,9 @@ static tsm_status read_work(tsm_reader *reader) {
                             &reader->spec->bytes);
 }
 
-static tsm_status read_names(tsm_reader *reader) {
+static tsm_status read_name(tsm_reader *reader) {
     tsm_spec *spec = reader->spec;
-    const tsm_yaml *kernel;
-    TSM_TRY(tsm_reader_section(reader, "kernel", &kernel));
-    spec->kernel = "";
-    TSM_TRY(tsm_read_text(reader, kernel, "kernel", &spec->kernel));
-    spec->name = spec->kernel;
+    spec->name = spec->operation.steps[0].kernel;
     return tsm_read_text(reader, tsm_yaml_get(reader->root, "name"), "name", &spec->name);
 }
 
@@ -90,10 +59,11 @@ static tsm_status keep_dependencies(tsm_reader *reader) {
 }
 
 static tsm_status read_spec(tsm_reader *reader, const char *path, const char *bytes, size_t size) {
-    static const char *const keys[] = {
-        "kernel",    "name",         "source",     "include_dirs", "options",     "defines",
-        "shapes",    "check_shapes", "parameters", "default",      "constraints", "launch",
-        "arguments", "symbols",      "verify",     "work",         "description", NULL};
+    static const char *const keys[] = {"kernel",      "name",    "source",      "include_dirs",
+                                       "options",     "defines", "shapes",      "check_shapes",
+                                       "parameters",  "default", "constraints", "launch",
+                                       "arguments",   "symbols", "verify",      "work",
+                                       "description", "steps",   "setup",       NULL};
     tsm_spec *spec = reader->spec;
     const tsm_yaml *source;
     TSM_TRY(tsm_reader_keep(reader, path, &spec->shown_path));
@@ -105,12 +75,12 @@ static tsm_status read_spec(tsm_reader *reader, const char *path, const char *by
                                  reader->error));
     TSM_TRY(tsm_yaml_check_keys(reader->root, "the spec", keys, reader->error));
     declare_device_facts(reader);
-    TSM_TRY(read_names(reader));
     TSM_TRY(tsm_read_shapes(reader));
     TSM_TRY(tsm_read_parameters(reader));
     if (is_t1 && spec->has_default) TSM_TRY(mend_default(reader));
-    TSM_TRY(read_launch(reader));
     TSM_TRY(tsm_read_arguments(reader));
+    TSM_TRY(tsm_read_steps(reader));
+    TSM_TRY(read_name(reader));
     TSM_TRY(read_work(reader));
     TSM_TRY(tsm_read_options(reader));
     TSM_TRY(tsm_reader_section(reader, "source", &source));
@@ -119,6 +89,7 @@ static tsm_status read_spec(tsm_reader *reader, const char *path, const char *by
      * without. */
     if (is_t1 && tsm_t1_tests_for_tuner(spec->source.text))
         TSM_TRY(tsm_reader_add_macro(reader, "-Dkernel_tuner=1"));
+    TSM_TRY(tsm_read_setup(reader));
     TSM_TRY(tsm_read_verify(reader));
     TSM_TRY(tsm_reader_hash(reader));
     return keep_dependencies(reader);

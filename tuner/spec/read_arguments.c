@@ -1,153 +1,183 @@
-/* The keys arguments and symbols. */
-#include <math.h>
+/* The keys arguments and symbols, and the arguments that steps spell out. */
 #include <string.h>
-#include <strings.h>
 
-#include "tuner/base/number.h"
 #include "tuner/base/suggest.h"
 #include "tuner/spec/reader.h"
 
-static const struct {
-    const char *name;
-    tsm_type type;
-} type_spellings[] = {
-    {"int8", TSM_I8},     {"int16", TSM_I16},   {"int32", TSM_I32},    {"int64", TSM_I64},
-    {"uint8", TSM_U8},    {"uint16", TSM_U16},  {"uint32", TSM_U32},   {"uint64", TSM_U64},
-    {"float16", TSM_F16}, {"float32", TSM_F32}, {"float64", TSM_F64},  {"bfloat16", TSM_BF16},
-    {"int", TSM_I32},     {"uint", TSM_U32},    {"unsigned", TSM_U32}, {"size_t", TSM_U64},
-    {"half", TSM_F16},    {"float", TSM_F32},   {"double", TSM_F64},   {"bool", TSM_U8},
-};
+static tsm_status read_argument(tsm_reader *reader, size_t index, int depth);
 
-static tsm_status check_type_words(tsm_reader *reader, const tsm_yaml *node, size_t dimension,
-                                   const tsm_shapes *shapes, tsm_type *type) {
-    for (size_t i = shapes->count; i--;) {
-        const char *word = shapes->items[i].values[dimension].word;
-        if (!tsm_type_parse(word, type))
-            return tsm_yaml_fail(node, reader->error,
-                                 "a shape has %s: %.100s, which is not one of the types i8 to i64, "
-                                 "u8 to u64, f16, bf16, f32 and f64",
-                                 node->text, word);
-    }
+/* ---- Names ---- */
+
+static tsm_status add_argument(tsm_reader *reader, const tsm_yaml *node, bool is_inline,
+                               size_t *index) {
+    if (reader->argument_count == TSM_MAX_ALL_ARGUMENTS)
+        return tsm_yaml_fail(node, reader->error, "more than the limit of %d arguments and fields",
+                             TSM_MAX_ALL_ARGUMENTS);
+    *index = reader->argument_count++;
+    reader->argument_nodes[*index] = node;
+    reader->arguments[*index] = (tsm_argument){.line = node->line,
+                                               .kind = TSM_ARGUMENT_BUFFER,
+                                               .type_dimension = -1,
+                                               .is_inline = is_inline};
     return TSM_OK;
 }
 
-static tsm_status read_type(tsm_reader *reader, const tsm_yaml *node, tsm_argument *argument) {
-    const tsm_spec *spec = reader->spec;
-    tsm_suggestion suggestion = {.word = node->text};
-    if (tsm_type_parse(node->text, &argument->type)) return TSM_OK;
-    for (int i = 0; i < TSM_TYPE_COUNT; i++)
-        tsm_suggestion_offer(&suggestion, tsm_type_facts_of(i)->name);
-    for (size_t i = 0; i < spec->dimension_count; i++) {
-        if (!spec->dimensions[i].is_word) continue;
-        tsm_suggestion_offer(&suggestion, spec->dimensions[i].name);
-        if (strcmp(node->text, spec->dimensions[i].name) != 0) continue;
-        argument->type_dimension = (int)i;
-        TSM_TRY(check_type_words(reader, node, i, &spec->check_shapes, &argument->type));
-        return check_type_words(reader, node, i, &spec->shapes, &argument->type);
+/* A list of entries with names, or a mapping from names to entries. */
+static bool is_by_name(const tsm_yaml *list) {
+    return list && list->kind == TSM_YAML_MAPPING && !tsm_yaml_get(list, "type");
+}
+
+static size_t entry_count(const tsm_yaml *list) {
+    return is_by_name(list) ? list->count : tsm_yaml_length(list);
+}
+
+static const tsm_yaml *entry_at(const tsm_yaml *list, size_t position) {
+    return is_by_name(list) ? list->items[position] : tsm_yaml_item(list, position);
+}
+
+static tsm_status check_name_is_new(tsm_reader *reader, size_t index) {
+    const tsm_argument *argument = &reader->arguments[index];
+    const bool is_symbol = argument->kind == TSM_ARGUMENT_SYMBOL;
+    for (const tsm_argument *other = reader->arguments; other < argument; other++)
+        if (!strcmp(other->name, argument->name) &&
+            (other->kind == TSM_ARGUMENT_SYMBOL) == is_symbol)
+            return tsm_yaml_fail(reader->argument_nodes[index], reader->error,
+                                 "the name %s was already used on line %d", argument->name,
+                                 other->line);
+    return TSM_OK;
+}
+
+/* `owner` is the struct or the kernel that the entry belongs to, or NULL. What a step spells out
+ * needs no name of its own. */
+static tsm_status name_entry(tsm_reader *reader, const tsm_yaml *list, size_t position,
+                             const char *owner, size_t index) {
+    tsm_argument *argument = &reader->arguments[index];
+    const tsm_yaml *node = reader->argument_nodes[index];
+    const tsm_yaml *key = is_by_name(list) ? list->keys[position] : tsm_yaml_get(node, "name");
+    const char *what = argument->kind == TSM_ARGUMENT_SYMBOL ? "a symbol" : "an argument";
+    const char *own = NULL;
+    TSM_TRY(tsm_yaml_check_keys(node, what, NULL, reader->error));
+    if (!key && !argument->is_inline)
+        TSM_TRY(tsm_yaml_require(node, what, "name", &key, reader->error));
+    TSM_TRY(tsm_read_text(reader, key, "a name", &own));
+    tsm_text name = {0};
+    if (owner) tsm_text_format(&name, "%s.", owner);
+    if (own)
+        tsm_text_add(&name, own);
+    else
+        tsm_text_format(&name, "%zu", position + 1);
+    TSM_TRY(tsm_reader_keep_text(reader, &name, &argument->name));
+    return argument->is_inline ? TSM_OK : check_name_is_new(reader, index);
+}
+
+static tsm_status find_named(tsm_reader *reader, const tsm_yaml *name, bool is_buffer,
+                             size_t *index) {
+    tsm_suggestion suggestion = {.word = name->text};
+    for (*index = 0; *index < reader->argument_count; ++*index) {
+        const tsm_argument *argument = &reader->arguments[*index];
+        if (argument->is_inline || argument->kind == TSM_ARGUMENT_SYMBOL) continue;
+        if (is_buffer && (argument->kind != TSM_ARGUMENT_BUFFER || argument->pointers.text))
+            continue;
+        if (!strcmp(argument->name, name->text)) return TSM_OK;
+        tsm_suggestion_offer(&suggestion, argument->name);
     }
-    for (size_t i = 0; i < TSM_COUNT(type_spellings); i++) {
-        argument->type = type_spellings[i].type;
-        if (!strcmp(node->text, type_spellings[i].name)) return TSM_OK;
-    }
-    tsm_yaml_error(node, reader->error,
-                   "unknown type '%.100s': a type is i8 to i64, u8 to u64, f16, bf16, f32, f64, or "
-                   "a shape word that names one",
-                   node->text);
+    tsm_yaml_error(name, reader->error, "no %s is named '%.100s'",
+                   is_buffer ? "buffer" : "argument", name->text);
     tsm_suggestion_append(&suggestion, reader->error);
     return TSM_ERROR_INPUT;
 }
 
-/* A plain number or an infinity goes into `real`, and anything else into the formula. */
-static tsm_status read_real(tsm_reader *reader, const tsm_yaml *node, const char *what, int flags,
-                            double *real, tsm_formula *formula) {
-    const char *magnitude = node->text + (*node->text == '-');
-    if (tsm_parse_real(node->text, real)) return TSM_OK;
-    *real = 0;
-    if (strcasecmp(magnitude + (*magnitude == '.'), "inf") != 0)
-        return tsm_read_formula(reader, node, what, flags | TSM_FORMULA_REAL, formula);
-    *real = magnitude == node->text ? INFINITY : -INFINITY;
+/* A struct's fields, or a step's arguments. In a step, a bare name is one of the operation's. */
+static tsm_status read_members(tsm_reader *reader, const tsm_yaml *list, const char *owner,
+                               bool is_inline, int depth, tsm_argument_list *members) {
+    const size_t count = entry_count(list);
+    uint16_t *items;
+    TSM_READER_ALLOCATE(reader, items, count);
+    *members = (tsm_argument_list){items, count};
+    for (size_t i = 0; i < count; i++) {
+        const tsm_yaml *node = entry_at(list, i);
+        size_t index = 0;
+        if (is_inline && node->kind == TSM_YAML_SCALAR) {
+            TSM_TRY(find_named(reader, node, false, &index));
+        } else {
+            TSM_TRY(add_argument(reader, node, is_inline, &index));
+            TSM_TRY(name_entry(reader, list, i, owner, index));
+            TSM_TRY(read_argument(reader, index, depth));
+        }
+        items[i] = (uint16_t)index;
+    }
     return TSM_OK;
 }
 
-static tsm_status read_constant_fill(tsm_reader *reader, const tsm_yaml *node, tsm_fill *fill) {
-    fill->kind = TSM_FILL_CONSTANT;
-    return read_real(reader, node, "a fill", TSM_FORMULA_NO_PARAMETERS, &fill->low,
-                     &fill->low_formula);
-}
-
-static tsm_status read_range_fill(tsm_reader *reader, const tsm_yaml *node, tsm_fill *fill) {
-    const bool is_pair = node->kind == TSM_YAML_LIST && node->count == 2;
-    const tsm_yaml *low =
-        is_pair ? node->items[0] : tsm_reader_either(node, TSM_KEYS("from", "min", "low"));
-    const tsm_yaml *high =
-        is_pair ? node->items[1] : tsm_reader_either(node, TSM_KEYS("to", "max", "high"));
-    if (!low || !high)
-        return tsm_yaml_fail(node, reader->error,
-                             "a range to fill from is [low, high] or {from: low, to: high}");
-    TSM_TRY(read_constant_fill(reader, low, fill));
-    fill->kind = TSM_FILL_RANGE;
-    return read_real(reader, high, "a fill", TSM_FORMULA_NO_PARAMETERS, &fill->high,
-                     &fill->high_formula);
-}
-
-static tsm_status read_file_fill(tsm_reader *reader, const tsm_yaml *node, tsm_fill *fill) {
-    *fill = (tsm_fill){.kind = TSM_FILL_FILE};
-    return tsm_read_path(reader, node, "a fill's file", &fill->path);
-}
-
-static tsm_status read_word_fill(tsm_reader *reader, const tsm_yaml *node, tsm_fill *fill) {
-    static const char *const words[] = {"random", "zero", "zeros", "one", "ones"};
-    tsm_suggestion suggestion = {.word = node->text};
-    for (size_t i = 0; i < TSM_COUNT(words); i++) {
-        tsm_suggestion_offer(&suggestion, words[i]);
-        if (strcmp(node->text, words[i]) != 0) continue;
-        *fill = (tsm_fill){i ? TSM_FILL_CONSTANT : TSM_FILL_RANDOM, .low = *words[i] == 'o'};
-        return TSM_OK;
-    }
-    tsm_status status = read_constant_fill(reader, node, fill);
-    if (status != TSM_ERROR_INPUT || fill->low_formula.expr) return status;
-    status = read_file_fill(reader, node, fill);
-    if (status != TSM_ERROR_INPUT || strpbrk(node->text, "./")) return status;
-    tsm_yaml_error(node, reader->error,
-                   "'%.200s' is not a fill: use random, zero, a number, [low, high] or a file",
-                   node->text);
-    tsm_suggestion_append(&suggestion, reader->error);
-    return TSM_ERROR_INPUT;
-}
-
-static tsm_status read_fill(tsm_reader *reader, const tsm_yaml *node, tsm_fill *fill) {
-    if (!node) return TSM_OK;
-    if (node->kind == TSM_YAML_SCALAR) return read_word_fill(reader, node, fill);
-    if (node->kind == TSM_YAML_LIST) return read_range_fill(reader, node, fill);
-    TSM_TRY(tsm_yaml_check_keys(node, "a fill",
-                                TSM_KEYS("from", "to", "min", "max", "low", "high", "range",
-                                         "random", "file", "path", "value"),
-                                reader->error));
-    const tsm_yaml *only = node->count == 1 ? node->items[0] : NULL;
-    if (only && tsm_reader_either(node, TSM_KEYS("file", "path")))
-        return read_file_fill(reader, only, fill);
-    if (only && tsm_yaml_get(node, "value")) return read_constant_fill(reader, only, fill);
-    if (node->count > 2)
-        return tsm_yaml_fail(node, reader->error, "a fill is one file, one value or one range");
-    return read_range_fill(reader, only && only->count ? only : node, fill);
-}
+/* ---- Each kind of argument ---- */
 
 static tsm_status read_buffer(tsm_reader *reader, const tsm_yaml *node, tsm_argument *argument) {
     static const char *const roles[] = {"in", "out", "inout", "scratch", "input", "output", NULL};
+    const tsm_yaml *pointers = tsm_yaml_get(node, "pointers");
+    if (argument->is_inline)
+        return tsm_yaml_fail(node, reader->error,
+                             "a step cannot have a buffer of its own: list it under the spec's "
+                             "'arguments', with 'role: scratch', and name it here");
+    if (pointers && argument->kind == TSM_ARGUMENT_SYMBOL)
+        return tsm_yaml_fail(pointers, reader->error, "a symbol cannot be an array of pointers");
     int role = TSM_ROLE_IN;
     TSM_TRY(tsm_yaml_choice(tsm_yaml_get(node, "role"), "a role", roles, &role, reader->error));
     argument->role = (tsm_role)(role % (TSM_ROLE_SCRATCH + 1));
-    TSM_TRY(tsm_read_formula(reader, tsm_yaml_get(node, "count"), "a count",
-                             argument->role == TSM_ROLE_SCRATCH ? 0 : TSM_FORMULA_NO_PARAMETERS,
-                             &argument->count));
-    TSM_TRY(read_fill(reader, tsm_yaml_get(node, "fill"), &argument->fill));
-    return tsm_read_path(reader, tsm_yaml_get(node, "expected"), "an expected file",
-                         &argument->expected_path);
+    const int flags = argument->role == TSM_ROLE_SCRATCH ? 0 : TSM_FORMULA_NO_PARAMETERS;
+    TSM_TRY(
+        tsm_read_formula(reader, tsm_yaml_get(node, "count"), "a count", flags, &argument->count));
+    TSM_TRY(tsm_read_formula(reader, pointers, "pointers", flags, &argument->pointers));
+    TSM_TRY(tsm_read_fill(reader, tsm_yaml_get(node, "fill"), &argument->fill));
+    if (pointers && argument->role == TSM_ROLE_SCRATCH && argument->fill.kind != TSM_FILL_RANDOM)
+        return tsm_yaml_fail(pointers, reader->error,
+                             "scratch behind an array of pointers takes no fill, since the library "
+                             "could not give it one");
+    return tsm_read_data_path(reader, tsm_yaml_get(node, "expected"), "an expected file",
+                              &argument->expected_path);
+}
+
+static tsm_status read_number(tsm_reader *reader, const tsm_yaml *value, tsm_argument *argument) {
+    argument->kind = TSM_ARGUMENT_SCALAR;
+    if (argument->type_dimension >= 0 || tsm_type_is_float(argument->type))
+        return tsm_read_real(reader, value, "a value", 0, &argument->real, &argument->value);
+    return tsm_read_formula(reader, value, "a value", 0, &argument->value);
+}
+
+/* A vector, or an array inside a struct, is a struct of its elements. One value serves for all of a
+ * vector's. CUDA aligns a vector of two or four as a whole, up to 16 bytes. */
+static tsm_status read_elements(tsm_reader *reader, const tsm_yaml *values, tsm_argument *whole) {
+    enum { WIDEST_ALIGNMENT = 16 };
+    const bool is_list = values->kind == TSM_YAML_LIST;
+    const size_t count = is_list ? values->count : whole->width;
+    if (!count || (whole->width && count != whole->width))
+        return tsm_yaml_fail(values, reader->error, "%s needs %u values, not %zu", whole->name,
+                             whole->width ? whole->width : 1, count);
+    uint16_t *items;
+    TSM_READER_ALLOCATE(reader, items, count);
+    for (size_t i = 0, index = 0; i < count; i++) {
+        const tsm_yaml *value = is_list ? values->items[i] : values;
+        TSM_TRY(add_argument(reader, value, whole->is_inline, &index));
+        tsm_argument *element = &reader->arguments[index];
+        tsm_text name = {0};
+        tsm_text_format(&name, "%s.%zu", whole->name, i);
+        TSM_TRY(tsm_reader_keep_text(reader, &name, &element->name));
+        element->type = whole->type;
+        element->type_dimension = whole->type_dimension;
+        TSM_TRY(read_number(reader, value, element));
+        items[i] = (uint16_t)index;
+    }
+    const uint32_t bytes = whole->width * (uint32_t)tsm_type_size(whole->type);
+    if (whole->width % 2 == 0)
+        whole->alignment = bytes < WIDEST_ALIGNMENT ? bytes : WIDEST_ALIGNMENT;
+    whole->kind = TSM_ARGUMENT_STRUCT;
+    whole->width = 0;
+    whole->fields = (tsm_argument_list){items, count};
+    return TSM_OK;
 }
 
 static tsm_status read_scalar(tsm_reader *reader, const tsm_yaml *node, tsm_argument *argument) {
     const tsm_yaml *value = tsm_yaml_get(node, "value"), *role = tsm_yaml_get(node, "role");
-    if (tsm_reader_either(node, TSM_KEYS("count", "fill", "expected")) ||
+    if (tsm_reader_either(node, TSM_KEYS("count", "fill", "expected", "pointers")) ||
         (role && strcmp(role->text, "in") != 0))
         return tsm_yaml_fail(node, reader->error,
                              "%s has a value, so it is a scalar, and takes no count, role, fill or "
@@ -156,12 +186,11 @@ static tsm_status read_scalar(tsm_reader *reader, const tsm_yaml *node, tsm_argu
     if (argument->kind == TSM_ARGUMENT_SYMBOL) {
         const tsm_yaml one = {TSM_YAML_SCALAR, node->line, node->file, "1"};
         TSM_TRY(tsm_read_formula(reader, &one, "a count", 0, &argument->count));
-        return read_constant_fill(reader, value, &argument->fill);
+        return tsm_read_constant_fill(reader, value, &argument->fill);
     }
-    argument->kind = TSM_ARGUMENT_SCALAR;
-    if (argument->type_dimension >= 0 || tsm_type_facts_of(argument->type)->is_float)
-        return read_real(reader, value, "a value", 0, &argument->real, &argument->value);
-    return tsm_read_formula(reader, value, "a value", 0, &argument->value);
+    if (argument->width || value->kind == TSM_YAML_LIST)
+        return read_elements(reader, value, argument);
+    return read_number(reader, value, argument);
 }
 
 static tsm_status read_tensor_map(tsm_reader *reader, const tsm_yaml *node,
@@ -183,34 +212,52 @@ static tsm_status read_tensor_map(tsm_reader *reader, const tsm_yaml *node,
                             &argument->map_swizzle);
 }
 
-static tsm_status read_name(tsm_reader *reader, const tsm_yaml *node, tsm_argument *argument) {
-    const tsm_yaml *name;
-    const char *what = argument->kind == TSM_ARGUMENT_SYMBOL ? "a symbol" : "an argument";
-    TSM_TRY(tsm_yaml_check_keys(node, what, NULL, reader->error));
-    if (!argument->name) {
-        TSM_TRY(tsm_yaml_require(node, what, "name", &name, reader->error));
-        TSM_TRY(tsm_read_text(reader, name, "a name", &argument->name));
-    }
-    for (const tsm_argument *other = reader->arguments; other < argument; other++)
-        if (!strcmp(other->name, argument->name) &&
-            (other->kind == TSM_ARGUMENT_SYMBOL) == (argument->kind == TSM_ARGUMENT_SYMBOL))
-            return tsm_yaml_fail(node, reader->error, "the name %s was already used on line %d",
-                                 argument->name, other->line);
-    return TSM_OK;
+static tsm_status read_view(tsm_reader *reader, const tsm_yaml *node, tsm_argument *argument) {
+    TSM_TRY(tsm_yaml_check_keys(node, "a view of a buffer", TSM_KEYS("name", "of", "offset"),
+                                reader->error));
+    argument->kind = TSM_ARGUMENT_VIEW;
+    return tsm_read_formula(reader, tsm_yaml_get(node, "offset"), "an offset", 0, &argument->value);
 }
 
-static tsm_status read_argument(tsm_reader *reader, const tsm_yaml *node, tsm_argument *argument) {
-    const tsm_yaml *type = tsm_yaml_get(node, "type");
-    const bool is_map =
-        type && !strcmp(type->text, "tensor_map") && argument->kind != TSM_ARGUMENT_SYMBOL;
-    if (!is_map)
-        TSM_TRY(tsm_yaml_check_keys(
-            node, "an argument",
-            TSM_KEYS("name", "type", "value", "count", "role", "fill", "expected"), reader->error));
-    TSM_TRY(read_name(reader, node, argument));
-    if (is_map) return read_tensor_map(reader, node, argument);
+static tsm_status read_struct(tsm_reader *reader, const tsm_yaml *node, int depth,
+                              tsm_argument *argument) {
+    const tsm_yaml *fields, *align = tsm_yaml_get(node, "align");
+    int64_t alignment = 1;
+    if (argument->kind == TSM_ARGUMENT_SYMBOL || tsm_yaml_get(node, "count"))
+        return tsm_yaml_fail(node, reader->error,
+                             "a struct is passed by value: give %s the type of its fields, or u8, "
+                             "and fill it from a file or with 'setup'",
+                             argument->name);
+    TSM_TRY(tsm_yaml_check_keys(node, "a struct", TSM_KEYS("name", "type", "fields", "align"),
+                                reader->error));
+    TSM_TRY(tsm_yaml_require(node, "a struct", "fields", &fields, reader->error));
+    TSM_TRY(tsm_yaml_integer(align, "align", &alignment, reader->error));
+    if (alignment < 1 || alignment > TSM_TENSOR_MAP_ALIGNMENT || alignment & (alignment - 1))
+        return tsm_yaml_fail(align, reader->error, "align must be a power of two up to %d",
+                             TSM_TENSOR_MAP_ALIGNMENT);
+    if (depth + 1 >= TSM_MAX_NESTING)
+        return tsm_yaml_fail(node, reader->error, "structs nest past the limit of %d levels",
+                             TSM_MAX_NESTING - 1);
+    argument->kind = TSM_ARGUMENT_STRUCT;
+    argument->alignment = (uint32_t)alignment;
+    return read_members(reader, fields, argument->name, argument->is_inline, depth + 1,
+                        &argument->fields);
+}
+
+static tsm_status read_argument(tsm_reader *reader, size_t index, int depth) {
+    tsm_argument *argument = &reader->arguments[index];
+    const tsm_yaml *node = reader->argument_nodes[index], *type = tsm_yaml_get(node, "type");
+    const bool is_passed = argument->kind != TSM_ARGUMENT_SYMBOL;
+    if (type && !strcmp(type->text, "struct")) return read_struct(reader, node, depth, argument);
+    if (is_passed && type && !strcmp(type->text, "tensor_map"))
+        return read_tensor_map(reader, node, argument);
+    if (is_passed && !type && tsm_yaml_get(node, "of")) return read_view(reader, node, argument);
+    if (type) TSM_TRY(tsm_read_type(reader, type, argument));
+    TSM_TRY(tsm_yaml_check_keys(
+        node, "an argument",
+        TSM_KEYS("name", "type", "value", "count", "pointers", "role", "fill", "expected"),
+        reader->error));
     TSM_TRY(tsm_yaml_require(node, argument->name, "type", &type, reader->error));
-    TSM_TRY(read_type(reader, type, argument));
     if (tsm_yaml_get(node, "value")) return read_scalar(reader, node, argument);
     if (tsm_yaml_get(node, "count")) return read_buffer(reader, node, argument);
     return tsm_yaml_fail(node, reader->error,
@@ -218,49 +265,56 @@ static tsm_status read_argument(tsm_reader *reader, const tsm_yaml *node, tsm_ar
                          argument->name);
 }
 
-/* A list of entries with names, or a mapping from names to entries. */
-static tsm_status read_all(tsm_reader *reader, const tsm_yaml *list, tsm_argument_kind kind,
-                           const tsm_yaml **nodes) {
-    const bool by_name = list && list->kind == TSM_YAML_MAPPING && !tsm_yaml_get(list, "type");
-    const size_t count = by_name ? list->count : tsm_yaml_length(list);
-    for (size_t i = 0; i < count; i++) {
-        const tsm_yaml *node = by_name ? list->items[i] : tsm_yaml_item(list, i);
-        if (reader->spec->argument_count == TSM_MAX_ARGUMENTS)
-            return tsm_yaml_fail(node, reader->error,
-                                 "more than the limit of %d arguments and symbols",
-                                 TSM_MAX_ARGUMENTS);
-        nodes[reader->spec->argument_count] = node;
-        tsm_argument *argument = &reader->arguments[reader->spec->argument_count++];
-        *argument = (tsm_argument){.line = node->line, .kind = kind, .type_dimension = -1};
-        if (by_name) TSM_TRY(tsm_read_text(reader, list->keys[i], "a name", &argument->name));
-        TSM_TRY(read_argument(reader, node, argument));
+/* ---- The lists ---- */
+
+/* A tensor map or a view may come before its buffer. */
+static tsm_status link_to_buffers(tsm_reader *reader, size_t first) {
+    for (size_t i = first; i < reader->argument_count; i++) {
+        tsm_argument *argument = &reader->arguments[i];
+        if (argument->kind != TSM_ARGUMENT_TENSOR_MAP && argument->kind != TSM_ARGUMENT_VIEW)
+            continue;
+        TSM_TRY(
+            find_named(reader, tsm_yaml_get(reader->argument_nodes[i], "of"), true, &argument->of));
+        argument->type = reader->arguments[argument->of].type;
+        argument->type_dimension = reader->arguments[argument->of].type_dimension;
     }
     return TSM_OK;
 }
 
-static tsm_status link_tensor_map(tsm_reader *reader, const tsm_yaml *of, tsm_argument *map) {
-    tsm_suggestion suggestion = {.word = of->text};
-    for (map->map_of = 0; map->map_of < reader->spec->argument_count; map->map_of++) {
-        const tsm_argument *buffer = &reader->arguments[map->map_of];
-        if (buffer->kind != TSM_ARGUMENT_BUFFER) continue;
-        map->type = buffer->type;
-        map->type_dimension = buffer->type_dimension;
-        if (!strcmp(buffer->name, of->text)) return TSM_OK;
-        tsm_suggestion_offer(&suggestion, buffer->name);
+static tsm_status add_named(tsm_reader *reader, const char *key, tsm_argument_kind kind,
+                            size_t *count) {
+    const tsm_yaml *list = tsm_yaml_get(reader->root, key);
+    *count = entry_count(list);
+    for (size_t i = 0, index = 0; i < *count; i++) {
+        if (reader->argument_count == TSM_MAX_ARGUMENTS)
+            return tsm_yaml_fail(entry_at(list, i), reader->error,
+                                 "more than the limit of %d arguments and symbols",
+                                 TSM_MAX_ARGUMENTS);
+        TSM_TRY(add_argument(reader, entry_at(list, i), false, &index));
+        reader->arguments[index].kind = kind;
+        TSM_TRY(name_entry(reader, list, i, NULL, index));
     }
-    tsm_yaml_error(of, reader->error, "no buffer is named '%.100s'", of->text);
-    tsm_suggestion_append(&suggestion, reader->error);
-    return TSM_ERROR_INPUT;
+    return TSM_OK;
 }
 
 tsm_status tsm_read_arguments(tsm_reader *reader) {
-    const tsm_yaml *nodes[TSM_MAX_ARGUMENTS] = {0}, *root = reader->root;
-    TSM_READER_ALLOCATE(reader, reader->arguments, TSM_MAX_ARGUMENTS);
-    reader->spec->arguments = reader->arguments;
-    TSM_TRY(read_all(reader, tsm_yaml_get(root, "arguments"), TSM_ARGUMENT_BUFFER, nodes));
-    TSM_TRY(read_all(reader, tsm_yaml_get(root, "symbols"), TSM_ARGUMENT_SYMBOL, nodes));
-    for (size_t i = 0; i < reader->spec->argument_count; i++)
-        if (reader->arguments[i].kind == TSM_ARGUMENT_TENSOR_MAP)
-            TSM_TRY(link_tensor_map(reader, tsm_yaml_get(nodes[i], "of"), &reader->arguments[i]));
-    return TSM_OK;
+    tsm_operation *operation = &reader->spec->operation;
+    TSM_READER_ALLOCATE(reader, reader->arguments, TSM_MAX_ALL_ARGUMENTS);
+    operation->arguments = reader->arguments;
+    TSM_TRY(add_named(reader, "arguments", TSM_ARGUMENT_BUFFER, &operation->passed_count));
+    TSM_TRY(add_named(reader, "symbols", TSM_ARGUMENT_SYMBOL, &operation->symbol_count));
+    for (size_t i = 0; i < operation->passed_count + operation->symbol_count; i++)
+        TSM_TRY(read_argument(reader, i, 0));
+    operation->argument_count = reader->argument_count;
+    return link_to_buffers(reader, 0);
+}
+
+tsm_status tsm_read_step_arguments(tsm_reader *reader, const tsm_yaml *node, const char *kernel,
+                                   tsm_argument_list *list) {
+    const size_t first = reader->argument_count;
+    if (entry_count(node) > TSM_MAX_ARGUMENTS)
+        return tsm_yaml_fail(node, reader->error, "more than the limit of %d arguments",
+                             TSM_MAX_ARGUMENTS);
+    TSM_TRY(read_members(reader, node, kernel, true, 0, list));
+    return link_to_buffers(reader, first);
 }

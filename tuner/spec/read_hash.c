@@ -32,9 +32,16 @@ static void add_source(hasher *key, const tsm_source *source) {
     tsm_hash_add_number(&key->hash, (int64_t)source->hash.low);
 }
 
+/* The shapes of one spec share its hash, so a file of one shape's own cannot be in it. */
+static bool is_per_shape(hasher *key, const char *path) {
+    const tsm_spec *spec = key->reader->spec;
+    tsm_text_truncate(&key->text, 0);
+    return tsm_shape_path(spec, &spec->shapes.items[0], path, &key->text);
+}
+
 static tsm_status add_file(hasher *key, const char *path) {
     tsm_hash_add_number(&key->hash, path != NULL);
-    if (!path) return TSM_OK;
+    if (!path || is_per_shape(key, path)) return TSM_OK;
     TSM_TRY(tsm_reader_depend_on(key->reader, path));
     FILE *file = fopen(path, "rbe");
     if (!file) return tsm_fail_errno(key->reader->error, "cannot open %s", path);
@@ -47,13 +54,27 @@ static tsm_status add_file(hasher *key, const char *path) {
     return status;
 }
 
+/* For a key that not every spec uses. */
+static void add_if_given(hasher *key, const char *name, const tsm_formula *formula) {
+    if (!formula->expr) return;
+    tsm_hash_add_string(&key->hash, name);
+    add_formula(key, formula, "");
+}
+
+static void add_positions(hasher *key, tsm_argument_list list) {
+    tsm_hash_add(&key->hash, list.items, list.count * sizeof *list.items);
+}
+
+/* Stored hashes have u8 for bool. */
+static const char *type_name(const tsm_spec *spec, const tsm_argument *argument) {
+    if (argument->type_dimension >= 0) return spec->dimensions[argument->type_dimension].name;
+    return tsm_type_facts_of(argument->type == TSM_BOOL ? TSM_U8 : argument->type)->name;
+}
+
 static tsm_status add_argument(hasher *key, const tsm_argument *argument) {
-    const tsm_spec *spec = key->reader->spec;
     tsm_hash_add_number(&key->hash, argument->kind);
     tsm_hash_add_string(&key->hash, argument->kind == TSM_ARGUMENT_SYMBOL ? argument->name : "");
-    tsm_hash_add_string(&key->hash, argument->type_dimension < 0
-                                        ? tsm_type_facts_of(argument->type)->name
-                                        : spec->dimensions[argument->type_dimension].name);
+    tsm_hash_add_string(&key->hash, type_name(key->reader->spec, argument));
     add_formula(key, &argument->value, "");
     add_real(key, argument->real);
     add_formula(key, &argument->count, "");
@@ -63,12 +84,18 @@ static tsm_status add_argument(hasher *key, const tsm_argument *argument) {
     add_real(key, argument->fill.high);
     add_formula(key, &argument->fill.low_formula, "");
     add_formula(key, &argument->fill.high_formula, "");
-    tsm_hash_add_number(&key->hash, (int64_t)argument->map_of);
+    tsm_hash_add_number(&key->hash, (int64_t)argument->of);
     for (size_t i = 0; i < argument->map_rank; i++) {
         add_formula(key, &argument->map_dims[i], "");
         add_formula(key, &argument->map_box[i], "");
     }
     add_formula(key, &argument->map_swizzle, "0");
+    add_if_given(key, "pointers", &argument->pointers);
+    if (argument->width) tsm_hash_add_number(&key->hash, argument->width);
+    if (argument->kind == TSM_ARGUMENT_STRUCT) {
+        tsm_hash_add_number(&key->hash, argument->alignment);
+        add_positions(key, argument->fields);
+    }
     TSM_TRY(add_file(key, argument->fill.path));
     return add_file(key, argument->expected_path);
 }
@@ -105,30 +132,70 @@ static void add_real_parameters(hasher *key, const tsm_parameters *parameters) {
     }
 }
 
+static void add_launch(hasher *key, const tsm_step *step) {
+    for (size_t axis = 0; axis < 3; axis++) {
+        add_formula(key, &step->block[axis], "1");
+        add_formula(key, &step->grid[axis], "1");
+    }
+    add_formula(key, &step->shared_bytes, "0");
+}
+
+/* Whether the first step's kernel and its grid, block and shared memory say it all. */
+static bool is_one_launch(const tsm_operation *operation) {
+    const tsm_step *step = operation->steps;
+    if (operation->step_count != 1 || operation->groups->repeat.expr) return false;
+    if (step->when.expr || step->cooperative.expr) return false;
+    if (step->cluster[0].expr || step->cluster[1].expr || step->cluster[2].expr) return false;
+    return step->arguments.items == tsm_first_arguments(0).items;
+}
+
+static void add_steps(hasher *key, const tsm_operation *operation) {
+    for (size_t i = 0; i < operation->group_count; i++) {
+        tsm_hash_add_number(&key->hash, (int64_t)operation->groups[i].step_count);
+        add_formula(key, &operation->groups[i].repeat, "1");
+    }
+    for (size_t i = 0; i < operation->step_count; i++) {
+        const tsm_step *step = &operation->steps[i];
+        tsm_hash_add_string(&key->hash, step->kernel);
+        add_formula(key, &step->when, "1");
+        add_launch(key, step);
+        for (size_t axis = 0; axis < 3; axis++) add_formula(key, &step->cluster[axis], "1");
+        add_formula(key, &step->cooperative, "0");
+        add_positions(key, step->arguments);
+    }
+}
+
+static void add_verify(hasher *key, const tsm_verify *verify) {
+    const tsm_step *first = verify->reference.step_count ? verify->reference.steps : &(tsm_step){0};
+    tsm_hash_add_number(&key->hash, verify->kind);
+    tsm_hash_add_string(&key->hash, first->kernel);
+    add_source(key, &verify->source);
+    add_formula(key, &first->threads, "");
+    add_real(key, verify->rtol);
+    add_real(key, verify->atol);
+    if (verify->equal_nan) tsm_hash_add_string(&key->hash, "equal_nan");
+    if (!first->threads.expr || !is_one_launch(&verify->reference))
+        add_steps(key, &verify->reference);
+}
+
 tsm_status tsm_reader_hash(tsm_reader *reader) {
     tsm_spec *spec = reader->spec;
     hasher key = {reader};
-    tsm_hash_add_string(&key.hash, spec->kernel);
+    tsm_hash_add_string(&key.hash, spec->operation.steps[0].kernel);
     add_source(&key, &spec->source);
     for (int vendor = 0; vendor < TSM_VENDOR_COUNT; vendor++)
         add_options(&key, &spec->options[vendor]);
     add_defines(&key, spec);
     add_real_parameters(&key, &spec->parameters);
-    for (size_t i = 0; i < TSM_COUNT(spec->block); i++) {
-        add_formula(&key, &spec->block[i], "1");
-        add_formula(&key, &spec->grid[i], "1");
-    }
-    add_formula(&key, &spec->shared_bytes, "0");
-    add_formula(&key, &spec->registers, "0");
-    tsm_hash_add_number(&key.hash, spec->verify.kind);
-    tsm_hash_add_string(&key.hash, spec->verify.reference);
-    add_source(&key, &spec->verify.source);
-    add_formula(&key, &spec->verify.threads, "");
-    add_real(&key, spec->verify.rtol);
-    add_real(&key, spec->verify.atol);
+    add_launch(&key, spec->operation.steps);
+    add_formula(&key, &spec->operation.registers, "0");
+    if (!is_one_launch(&spec->operation)) add_steps(&key, &spec->operation);
+    if (spec->setup.step_count) add_source(&key, &spec->setup_source);
+    add_steps(&key, &spec->setup);
+    add_verify(&key, &spec->verify);
     tsm_status status = TSM_OK;
-    for (size_t i = 0; status == TSM_OK && i < spec->argument_count; i++)
-        status = add_argument(&key, &spec->arguments[i]);
+    for (size_t i = 0; status == TSM_OK && i < reader->argument_count; i++)
+        status = add_argument(&key, &reader->arguments[i]);
     if (status == TSM_OK) status = tsm_text_status(&key.text, reader->error);
     tsm_hash_format(key.hash, spec->hash);
     tsm_text_free(&key.text);

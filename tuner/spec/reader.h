@@ -15,7 +15,9 @@ typedef struct tsm_reader {
     tsm_arena scratch; /* holds the tree */
 
     tsm_expr_name names[TSM_SLOT_COUNT];
-    tsm_argument *arguments; /* the spec's, still open to change */
+    tsm_argument *arguments; /* of all the spec's operations, still open to change */
+    const tsm_yaml *argument_nodes[TSM_MAX_ALL_ARGUMENTS];
+    size_t argument_count;
     tsm_formula *constraints;
     const char *macros[TSM_MAX_OPTIONS]; /* -D options, from `defines` */
     size_t macro_count;
@@ -86,12 +88,34 @@ tsm_status tsm_read_path(tsm_reader *reader, const tsm_yaml *node, const char *w
                          const char **found);
 tsm_status tsm_reader_depend_on(tsm_reader *reader, const char *path);
 
+/* A plain number or an infinity goes into `real`, and anything else into the formula. */
+tsm_status tsm_read_real(tsm_reader *reader, const tsm_yaml *node, const char *what, int flags,
+                         double *real, tsm_formula *formula);
+tsm_status tsm_read_type(tsm_reader *reader, const tsm_yaml *node, tsm_argument *argument);
+tsm_status tsm_read_constant_fill(tsm_reader *reader, const tsm_yaml *node, tsm_fill *fill);
+
+/* For these a NULL node changes nothing. */
+tsm_status tsm_read_fill(tsm_reader *reader, const tsm_yaml *node, tsm_fill *fill);
+tsm_status tsm_read_data_path(tsm_reader *reader, const tsm_yaml *node, const char *what,
+                              const char **found);
+
+/* What a step passes to its kernel: the operation's arguments by name, and others spelt out. */
+tsm_status tsm_read_step_arguments(tsm_reader *reader, const tsm_yaml *node, const char *kernel,
+                                   tsm_argument_list *list);
+
+/* An operation of one step or of a list, besides the tuned one. A step may give `threads` in the
+ * place of `launch`; where it gives neither, it has `usual_threads`. */
+tsm_status tsm_read_helper_steps(tsm_reader *reader, const tsm_yaml *node, const char *what,
+                                 const tsm_formula *usual_threads, tsm_operation *operation);
+
 tsm_status tsm_read_shapes(tsm_reader *reader);
 tsm_status tsm_read_parameters(tsm_reader *reader); /* with the default and the constraints */
 tsm_status tsm_read_arguments(tsm_reader *reader);  /* with the symbols */
+tsm_status tsm_read_steps(tsm_reader *reader);      /* or else the kernel and its launch */
 tsm_status tsm_read_options(tsm_reader *reader);    /* with the include folders */
 tsm_status tsm_reader_add_macro(tsm_reader *reader, const char *option); /* after the options */
 tsm_status tsm_read_source(tsm_reader *reader, const tsm_yaml *node, tsm_source *source);
+tsm_status tsm_read_setup(tsm_reader *reader);
 tsm_status tsm_read_verify(tsm_reader *reader);
 tsm_status tsm_reader_hash(tsm_reader *reader);
 

@@ -7,7 +7,7 @@ static const double shortest_race = 0.2, longest_race = 2.5;
 
 bool tsm_config_is_plain(const tsm_problem *problem, const tsm_config *config) {
     tsm_call call;
-    return tsm_problem_bind(problem, config, &call, NULL) == TSM_OK;
+    return tsm_problem_bind(problem, config, &call, NULL) == TSM_OK && tsm_call_is_plain(&call);
 }
 
 static bool may_win(const tsm_run *run, tsm_winner_kind kind, const tsm_config *config) {

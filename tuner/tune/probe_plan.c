@@ -276,7 +276,7 @@ static tsm_status try_large_buffer(planner *self, size_t argument, tsm_error *er
 }
 
 static tsm_status try_large_buffers(planner *self, tsm_error *error) {
-    for (size_t i = 0; i < self->chooser->tuned->spec->argument_count; i++) {
+    for (size_t i = 0; i < self->chooser->tuned->spec->operation.argument_count; i++) {
         const uint64_t verified = derive_range(self)->verified_sizes.large | self->own_sizes.large;
         if (!(verified >> i % 64 & 1)) TSM_TRY(try_large_buffer(self, i, error));
     }

@@ -25,17 +25,18 @@ typedef struct call_facts {
 
 static bool bind_at(const tsm_shape_chooser *chooser, const tsm_point *point, size_t argument,
                     call_facts *facts) {
-    const tsm_spec *spec = chooser->tuned->spec;
     tsm_problem problem;
     tsm_call call;
     *facts = (call_facts){0};
     tsm_chooser_problem(chooser, point, &problem);
     if (tsm_problem_bind(&problem, chooser->config, &call, NULL) != TSM_OK) return false;
-    facts->threads = call.launch.block[0] * call.launch.block[1] * call.launch.block[2];
-    for (size_t i = 0; i < spec->argument_count; i++) {
-        if (spec->arguments[i].kind != TSM_ARGUMENT_BUFFER) continue;
-        tsm_buffer_sizes_add(&facts->sizes, i, (int64_t)call.arguments[i].count);
-        if (i == argument) facts->count = (int64_t)call.arguments[i].count;
+    facts->threads = call.block_threads;
+    for (size_t i = 0; i < call.operation->argument_count; i++) {
+        tsm_buffer_size size = {0};
+        if (call.operation->arguments[i].kind != TSM_ARGUMENT_BUFFER) continue;
+        tsm_call_size(&call, i, &size, NULL);
+        tsm_buffer_sizes_add(&facts->sizes, i, (int64_t)size.elements);
+        if (i == argument) facts->count = (int64_t)size.elements;
     }
     return true;
 }

@@ -95,7 +95,7 @@ static int64_t identity_of(const tsm_run *run, const tsm_outcome *outcome) {
     tsm_call call;
     if (outcome->trial.verdict != TSM_TRIAL_OK || tsm_hash_equal(hash, (tsm_hash){0})) return 0;
     if (tsm_problem_bind(run->problem, &outcome->config, &call, NULL) != TSM_OK) return 0;
-    tsm_call_hash(run->problem, &call, &hash);
+    tsm_call_hash(&call, &hash);
     return (int64_t)hash.low;
 }
 

@@ -33,10 +33,10 @@ tsm_status tsm_provenance_of(const tsm_evaluator *evaluator, const tsm_problem *
 static const char *work_type(const tsm_problem *problem, const tsm_config *config) {
     tsm_call call = {0};
     tsm_problem_bind(problem, config, &call, NULL);
-    for (size_t i = 0; i < problem->spec->argument_count; i++) {
-        const tsm_type_facts *type = tsm_type_facts_of(call.arguments[i].type);
-        if (problem->spec->arguments[i].kind == TSM_ARGUMENT_BUFFER && type->is_float)
-            return type->name;
+    for (size_t i = 0; i < call.operation->argument_count; i++) {
+        const tsm_type type = tsm_call_type(&call, i);
+        if (call.operation->arguments[i].kind == TSM_ARGUMENT_BUFFER && tsm_type_is_float(type))
+            return tsm_type_facts_of(type)->name;
     }
     return "";
 }

@@ -133,8 +133,8 @@ bool tsm_worker_send(tsm_message_kind kind, const tsm_text *body, tsm_status sta
     else
         status = tsm_text_status(body, &failure);
     const bool failed = status != TSM_OK;
-    tsm_message_header header = {failed ? TSM_MESSAGE_ERROR : kind,
-                                 failed ? sizeof failure : body->length};
+    if (failed && kind != TSM_MESSAGE_REFUSAL) kind = TSM_MESSAGE_ERROR;
+    tsm_message_header header = {kind, failed ? sizeof failure : body->length};
     return transfer(&header, sizeof header, true) &&
            transfer(failed ? (void *)&failure : body->data, header.size, true);
 }

@@ -10,6 +10,7 @@ typedef enum tsm_message_kind {
     TSM_MESSAGE_REPLY,      /* a worker's first one is unasked, and says what it found */
     TSM_MESSAGE_LAST_REPLY, /* the worker can do no more, and must be replaced */
     TSM_MESSAGE_ERROR,      /* a tsm_error, in place of a reply */
+    TSM_MESSAGE_REFUSAL,    /* the same, from a worker that goes on: its setup has failed */
     TSM_MESSAGE_ALIVE       /* restarts the timeout */
 } tsm_message_kind;
 

@@ -177,6 +177,21 @@ static tsm_status accept_error(tsm_worker_pool *pool, tsm_worker *worker, const 
     return has_job ? TSM_OK : tsm_fail(error, failure.status, "%s", failure.message);
 }
 
+/* The worker refuses the setup, and then each job that was sent to follow it. */
+static tsm_status accept_refusal(tsm_worker *worker, const char *body, tsm_error *error) {
+    tsm_job *job = worker->sent.first;
+    tsm_error cause;
+    if (!job) return tsm_fail(error, TSM_ERROR_INTERNAL, "a worker refused unasked");
+    memcpy(&cause, body, sizeof cause);
+    if (job->awaits_setup) {
+        job->setup->failure = cause;
+        job->awaits_setup = false;
+    } else {
+        fail_first_job(worker, &cause);
+    }
+    return TSM_OK;
+}
+
 static tsm_status accept_reply(tsm_worker_pool *pool, tsm_worker *worker, const char *body,
                                size_t size, tsm_error *error) {
     tsm_job *job = worker->sent.first;
@@ -206,7 +221,9 @@ static tsm_status read_messages(tsm_worker_pool *pool, tsm_worker *worker, tsm_e
         worker->last_heard = tsm_now();
         if (header.kind == TSM_MESSAGE_ERROR && header.size == sizeof(tsm_error))
             return accept_error(pool, worker, body, error);
-        if (header.kind != TSM_MESSAGE_ALIVE)
+        if (header.kind == TSM_MESSAGE_REFUSAL && header.size == sizeof(tsm_error))
+            TSM_TRY(accept_refusal(worker, body, error));
+        else if (header.kind != TSM_MESSAGE_ALIVE)
             TSM_TRY(accept_reply(pool, worker, body, header.size, error));
         const size_t left = stream->length - sizeof header - header.size;
         memmove(stream->data, body + header.size, left);

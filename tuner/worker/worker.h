@@ -21,15 +21,16 @@ typedef struct tsm_runner_greeting {
 typedef enum tsm_runner_request {
     TSM_RUNNER_ACTIVATE, /* answered with a bool: whether others use the device */
     TSM_RUNNER_PREPARE,  /* a workload follows, as workload.h says */
-    TSM_RUNNER_TRY       /* a tsm_heat follows, then a tsm_call and a binary for each entrant */
+    TSM_RUNNER_TRY       /* a tsm_run_request follows, and then each call with its binary */
 } tsm_runner_request;
 
-/* Answered with the device's busy seconds since the last answer, and a tsm_trial per entrant. */
-typedef struct tsm_heat {
-    size_t entrants;
+/* Answered with the device's busy seconds since the last answer, the check's weakness as a
+ * string, and a tsm_trial for each call. */
+typedef struct tsm_run_request {
+    size_t call_count;
     bool timed;
     double best_us;      /* clear losers to this stop early; infinite if there is none */
-    double race_seconds; /* above 0: time the entrants interleaved, for about this long */
-} tsm_heat;
+    double race_seconds; /* above 0: time the calls interleaved, for about this long */
+} tsm_run_request;
 
 #endif

@@ -61,7 +61,8 @@ typedef struct tsm_store tsm_store;
 /* Flags for opening. */
 enum {
     TSM_COUNT_MISSES = 1, /* see tsm_store_save_misses */
-    TSM_STRICT = 2        /* give no choice that would have TSM_NOTE_EXTRAPOLATED */
+    TSM_STRICT = 2,       /* give no choice that would have TSM_NOTE_EXTRAPOLATED */
+    TSM_OPERATIONS = 4    /* also give choices that are not plain: see tsm_choice.is_plain */
 };
 
 /* On failure `*store` is NULL. The second takes the bytes of a database file. */
@@ -127,7 +128,7 @@ typedef struct tsm_choice {
     uint32_t match, notes;
     uint32_t grid[3], block[3]; /* for the shape that was asked about */
     uint32_t shared_bytes;      /* dynamic shared memory */
-    uint32_t argument_count;    /* the kernel's */
+    uint32_t argument_count;    /* the kernel's; with TSM_OPERATIONS, the whole operation's */
     const char *config;         /* such as "BLOCK=256,TILE=64", sorted by name */
     const void *code;           /* a cubin or an AMD code object; NULL for some defaults */
     size_t code_size;
@@ -138,7 +139,13 @@ typedef struct tsm_choice {
         const void *build, *gpu;
         int64_t compute_units, shape[16];
     } internal;
-    uint64_t reserved[8];
+    /* A plain choice is one ordinary launch, which a program can make itself from the members
+     * above. Any other needs tsm_choice_launch, and they describe its first launch. */
+    uint32_t is_plain, launch_count;
+    struct {
+        uint32_t first, compiled;
+    } internal_steps;
+    uint64_t reserved[6];
 } tsm_choice;
 
 /* Finds the winner for a shape, whose `count` extents may be in any order. It prefers the exact
@@ -186,7 +193,9 @@ enum {
     TSM_OPERAND_IN_OUT = 3,
     TSM_OPERAND_SCRATCH = 4,
     TSM_OPERAND_TENSOR_MAP = 5,
-    TSM_OPERAND_SYMBOL = 6
+    TSM_OPERAND_SYMBOL = 6,
+    TSM_OPERAND_STRUCT = 7, /* passed by value, as is a vector such as a float4 */
+    TSM_OPERAND_VIEW = 8    /* an address `value` bytes into another of the buffers */
 };
 
 typedef struct tsm_operand {
@@ -194,23 +203,33 @@ typedef struct tsm_operand {
     const char *type;   /* of an element, such as "f32" */
     const char *symbol; /* a symbol's linker name in the code, or NULL */
     uint32_t kind;
-    uint32_t is_supplied; /* tsm_choice_launch works it out if given NULL for it */
-    uint64_t bytes;       /* of the buffer or symbol at this shape, or of the value passed */
-    int64_t value;        /* of a scalar that is supplied */
-    uint64_t reserved[4];
+    uint32_t is_supplied;   /* tsm_choice_launch works it out if given NULL for it */
+    uint64_t bytes;         /* of the buffer or symbol at this shape, or of the value passed */
+    int64_t value;          /* of a scalar that is supplied */
+    uint64_t pointer_count; /* if not 0, it is an array of pointers to this many such buffers */
+    uint64_t offset;        /* of a field, in bytes from the start of its argument */
+    uint64_t reserved[2];
 } tsm_operand;
 
 /* The kernel's arguments from 0, and then its symbols; TSM_NO_MATCH past the last. */
 TSM_API tsm_result tsm_choice_operand(const tsm_choice *choice, size_t index, tsm_operand *operand);
 
+/* The fields of the struct at position `argument`, from 0, with those of inner structs in their
+ * places; TSM_NO_MATCH past the last. The caller lays them all out, and none is supplied: one that
+ * says so has the spec's value in `value`. */
+TSM_API tsm_result tsm_choice_field(const tsm_choice *choice, size_t argument, size_t index,
+                                    tsm_operand *field);
+
 /* ---- Launches ---- */
 
-/* Queues the kernel on a CUDA or HIP stream (NULL is the default stream), in the calling thread's
- * context. The code is loaded on its first use in each context; that is safe during graph capture.
+/* Queues the choice's launches on a CUDA or HIP stream (NULL is the default stream), in the calling
+ * thread's context. The code is loaded on its first use in each context; that is safe during graph
+ * capture.
  *
  * arguments[i] points at the i-th argument's value, as for cuLaunchKernel. It may be NULL for an
- * integer scalar or a tensor map, which is then made as the spec says. A scratch buffer that the
- * spec fills with zero is cleared on the stream first. */
+ * integer scalar, a tensor map or a view, which is then made as the spec says, and for scratch,
+ * which is then taken from a pool of the store's in the stream's order. Scratch at the end may also
+ * be left off. Scratch that the spec fills with zero is cleared on the stream first. */
 TSM_API tsm_result tsm_choice_launch(const tsm_choice *choice, void *stream, void *const *arguments,
                                      size_t count, tsm_message *message);
 

@@ -146,9 +146,23 @@ int hipDeviceGetPCIBusId(char *address, int size, int index) {
     return check_device(index);
 }
 
+static _Thread_local int current_device;
+
 int hipSetDevice(int index) {
     ENTER(0);
+    if (!check_device(index)) current_device = index;
     return check_device(index);
+}
+
+int hipGetDevice(int *index) {
+    ENTER(0);
+    *index = current_device;
+    return 0;
+}
+
+int hipThreadExchangeStreamCaptureMode(int *mode) {
+    ENTER(0);
+    return *mode > 2;
 }
 
 /* ---- Streams and events. Work is done at once, and an event is the time that it was recorded. */
@@ -211,6 +225,40 @@ int hipFree(void *memory) {
     return enter(__func__, 0);
 }
 
+int hipMemPoolCreate(void **pool, const void *properties) {
+    ENTER(0);
+    int fields[4]; /* allocType, handleTypes, location.type, location.id */
+    memcpy(fields, properties, sizeof fields);
+    if (fields[0] != 1 || fields[2] != 1 || check_device(fields[3])) return 1;
+    return (*pool = malloc(1)) ? 0 : 2;
+}
+
+int hipMemPoolSetAttribute(void *pool, int attribute, void *value) {
+    ENTER(0);
+    return pool && attribute == 4 && value ? 0 : 1;
+}
+
+int hipMemPoolDestroy(void *pool) {
+    free(pool);
+    return enter(__func__, 0);
+}
+
+/* It comes dirty, as memory that a pool hands out again does. */
+int hipMallocFromPoolAsync(void **memory, size_t size, void *pool, void *stream) {
+    ENTER(size);
+    tsm_address address = 0;
+    if (!pool || !stream) return 1;
+    if (size > MEMORY_BYTES || cpu->allocate(cpu_context, size, &address, NULL)) return 2;
+    *memory = memset((void *)(uintptr_t)address, 0xcd, size);
+    return 0;
+}
+
+int hipFreeAsync(void *memory, void *stream) {
+    ENTER(0);
+    cpu->release(cpu_context, (uintptr_t)memory);
+    return stream ? 0 : 400;
+}
+
 int hipMemcpyAsync(void *to, const void *from, size_t size, int kind, void *stream) {
     ENTER(size);
     if (kind < 1 || kind > 3 || !stream) return 21;
@@ -231,6 +279,7 @@ int hipModuleLoadData(void **handle, const void *image) {
     ENTER(0);
     module loaded = {.image = image};
     double_trailer trailer = {0};
+    if (memcmp(image, "\177ELF", 4) != 0) return 200;
     memcpy(&loaded.image_size, loaded.image + DOUBLE_SIZE_OFFSET, sizeof loaded.image_size);
     if (loaded.image_size) memcpy(&trailer, loaded.image + loaded.image_size, sizeof trailer);
     loaded.names = loaded.image + loaded.image_size + sizeof trailer;
@@ -280,6 +329,13 @@ int hipModuleGetGlobal(void **memory, size_t *size, void *module_handle, const c
     return 0;
 }
 
+int hipFuncGetAttribute(int *value, int attribute, void *handle) {
+    ENTER(0);
+    const tsm_hip_kernel *kernel = &((const function *)handle)->kernel;
+    *value = attribute == 0 ? (int)kernel->max_threads : kernel->resources.shared_bytes;
+    return attribute > 1;
+}
+
 int hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, void *handle, int threads,
                                                        size_t shared_bytes) {
     ENTER(shared_bytes);
@@ -305,4 +361,13 @@ int hipModuleLaunchKernel(void *handle, unsigned grid_x, unsigned grid_y, unsign
     if (DOUBLE_HIP_VERSION < 7) abort();
     sticky_fault = 700;
     return 0;
+}
+
+int hipModuleLaunchCooperativeKernel(void *handle, unsigned grid_x, unsigned grid_y,
+                                     unsigned grid_z, unsigned block_x, unsigned block_y,
+                                     unsigned block_z, unsigned shared_bytes, void *stream,
+                                     void **arguments) {
+    ENTER(shared_bytes);
+    return hipModuleLaunchKernel(handle, grid_x, grid_y, grid_z, block_x, block_y, block_z,
+                                 shared_bytes, stream, arguments, NULL);
 }

@@ -1,5 +1,6 @@
 #include "tuner/compiler/hip/target.h"
 
+#include <stdio.h>
 #include <string.h>
 
 /* comgr's names read amdgcn-amd-amdhsa--gfx942. NULL past the last. */

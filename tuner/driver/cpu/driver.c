@@ -25,6 +25,7 @@ typedef struct allocation {
 } allocation;
 
 typedef struct cpu_context {
+    tsm_context shared;
     unsigned lanes;
     tsm_cpu_scheduler *scheduler;
     allocation *allocations;
@@ -76,12 +77,13 @@ static tsm_status cpu_open(int index, tsm_context **context, tsm_device *device,
     name_host(device->name, sizeof device->name);
     snprintf(device->arch, sizeof device->arch, "cpu%u", self->lanes);
     tsm_copy_string(device->target, sizeof device->target, device->arch);
-    *context = self;
+    self->shared = (tsm_context){self, .index = index};
+    *context = &self->shared;
     return TSM_OK;
 }
 
 static tsm_status cpu_activate(tsm_context *context, tsm_error *error) {
-    cpu_context *self = context;
+    cpu_context *self = context->state;
     /* Kernels are linked against nothing, and find their math functions in this process. */
     if (!dlopen("libm.so.6", RTLD_NOW | RTLD_GLOBAL)) dlerror();
     if (!self->scheduler) self->scheduler = tsm_cpu_scheduler_create();
@@ -89,8 +91,8 @@ static tsm_status cpu_activate(tsm_context *context, tsm_error *error) {
 }
 
 static void cpu_close(tsm_context *context) {
-    cpu_context *self = context;
-    if (!self) return;
+    if (!context) return;
+    cpu_context *self = context->state;
     for (size_t i = 0; i < self->allocation_count; i++)
         tsm_guarded_free(self->allocations[i].memory, self->allocations[i].size);
     free(self->allocations);
@@ -100,7 +102,7 @@ static void cpu_close(tsm_context *context) {
 
 static tsm_status cpu_allocate(tsm_context *context, size_t size, tsm_address *address,
                                tsm_error *error) {
-    cpu_context *self = context;
+    cpu_context *self = context->state;
     if (!TSM_RESERVE(self->allocations, self->allocation_capacity, self->allocation_count + 1))
         return tsm_fail_memory(error);
     char *memory = NULL;
@@ -111,7 +113,7 @@ static tsm_status cpu_allocate(tsm_context *context, size_t size, tsm_address *a
 }
 
 static void cpu_release(tsm_context *context, tsm_address address) {
-    cpu_context *self = context;
+    cpu_context *self = context->state;
     for (size_t i = 0; i < self->allocation_count; i++) {
         if ((uintptr_t)self->allocations[i].memory != address) continue;
         tsm_guarded_free(self->allocations[i].memory, self->allocations[i].size);
@@ -184,7 +186,7 @@ static tsm_status cpu_load(tsm_context *context, const void *code, size_t size, 
     if (!self) return tsm_fail_memory(error);
     self->grid.static_shared_bytes = tsm_cpu_static_shared_bytes(code, size);
     tsm_status status = tsm_cpu_file_create(&self->file, code, size, error);
-    if (!status) status = bind_module(context, self, error);
+    if (!status) status = bind_module(context->state, self, error);
     if (status)
         cpu_unload(context, self);
     else
@@ -232,7 +234,7 @@ static bool cpu_argument_sizes(tsm_context *context, tsm_function *function, siz
 
 static tsm_status check_launch(const cpu_function *function, const tsm_launch *launch,
                                tsm_error *error) {
-    const double threads = (double)launch->block[0] * launch->block[1] * launch->block[2];
+    const double threads = tsm_volume(launch->block);
     const size_t shared = function->grid.static_shared_bytes + launch->shared_bytes;
     if (threads < 1 || threads > TSM_CPU_MAX_THREADS)
         return tsm_fail(error, TSM_ERROR_REFUSED, "a block has %.0f threads, and may have 1 to %d",
@@ -249,7 +251,7 @@ static tsm_status check_launch(const cpu_function *function, const tsm_launch *l
 static tsm_status cpu_prepare(tsm_context *context, tsm_function *function,
                               const tsm_launch *launch, double *occupancy, tsm_error *error) {
     (void)context;
-    *occupancy = -1;
+    if (occupancy) *occupancy = -1;
     return check_launch(function, launch, error);
 }
 
@@ -263,7 +265,7 @@ static tsm_status check_margin(const char *margin, const char *kind, size_t size
 
 static tsm_status cpu_launch(tsm_context *context, tsm_function *function, const tsm_launch *launch,
                              void **arguments, tsm_error *error) {
-    const cpu_context *self = context;
+    const cpu_context *self = context->state;
     TSM_TRY(check_launch(function, launch, error));
     tsm_cpu_grid *grid = &((cpu_function *)function)->grid;
     grid->launch = *launch;
@@ -280,14 +282,14 @@ static tsm_status cpu_launch(tsm_context *context, tsm_function *function, const
 
 static tsm_status cpu_record(tsm_context *context, int event, tsm_error *error) {
     (void)error;
-    ((cpu_context *)context)->events[event] = tsm_now();
+    ((cpu_context *)context->state)->events[event] = tsm_now();
     return TSM_OK;
 }
 
 static tsm_status cpu_elapsed(tsm_context *context, int from, int to, double *microseconds,
                               tsm_error *error) {
     (void)error;
-    const cpu_context *self = context;
+    const cpu_context *self = context->state;
     *microseconds = (self->events[to] - self->events[from]) * 1e6;
     return TSM_OK;
 }

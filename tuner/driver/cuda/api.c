@@ -35,6 +35,7 @@ static tsm_status status_of(int code, tsm_status ordinary) {
     case 218: /* not PTX either */
     case 500: /* no such name */
     case 701: /* out of registers or shared memory */
+    case 720: /* a cooperative grid that is too large */
     case 912: /* invalid cluster size */ return ordinary;
     default: return TSM_ERROR_DEVICE;
     }
@@ -101,13 +102,9 @@ tsm_status tsm_cuda_describe(const tsm_cuda_driver *driver, int handle, tsm_devi
 tsm_status tsm_cuda_encode_tensor_map(const tsm_cuda_driver *driver, const char *arch,
                                       const tsm_tensor_map *map, tsm_address buffer, void *encoded,
                                       tsm_error *error) {
-    /* CUtensorMapDataType. It has no small signed types, which a copy does not tell apart. */
-    static const int types[TSM_TYPE_COUNT] = {
-        [TSM_I8] = 0,  [TSM_U8] = 0,  [TSM_I16] = 1, [TSM_U16] = 1, [TSM_U32] = 2, [TSM_I32] = 3,
-        [TSM_U64] = 4, [TSM_I64] = 5, [TSM_F16] = 6, [TSM_F32] = 7, [TSM_F64] = 8, [TSM_BF16] = 9};
     static const uint32_t steps[TSM_MAX_TENSOR_RANK] = {1, 1, 1, 1, 1};
     enum { NO_INTERLEAVE = 0, PROMOTE_128_BYTES = 2, FILL_ZERO = 0 };
-    uint64_t strides[TSM_MAX_TENSOR_RANK] = {tsm_type_facts_of(map->type)->size * map->dims[0]};
+    uint64_t strides[TSM_MAX_TENSOR_RANK] = {tsm_type_size(map->type) * map->dims[0]};
     for (uint32_t i = 1; i < map->rank; i++) strides[i] = strides[i - 1] * map->dims[i];
     memset(encoded, 0, TSM_TENSOR_MAP_BYTES);
     if (!driver->cuTensorMapEncodeTiled || strtol(arch + 3, NULL, 10) < 90 ||
@@ -115,7 +112,7 @@ tsm_status tsm_cuda_encode_tensor_map(const tsm_cuda_driver *driver, const char 
         return TSM_OK;
     const int swizzle = map->swizzle_bytes == 128 ? 3 : (int)map->swizzle_bytes / 32;
     const int code = driver->cuTensorMapEncodeTiled(
-        encoded, types[map->type], map->rank, (void *)buffer, map->dims, strides, map->box, steps,
-        NO_INTERLEAVE, swizzle, PROMOTE_128_BYTES, FILL_ZERO);
+        encoded, tsm_type_facts_of(map->type)->tensor_map_code, map->rank, (void *)buffer,
+        map->dims, strides, map->box, steps, NO_INTERLEAVE, swizzle, PROMOTE_128_BYTES, FILL_ZERO);
     return tsm_cuda_check(driver, code, TSM_ERROR_REFUSED, "cannot encode the tensor map", error);
 }

@@ -16,8 +16,24 @@ enum {
     CU_FUNCTION_MAX_THREADS_PER_BLOCK = 0,
     CU_FUNCTION_NUM_REGS = 4,
     CU_FUNCTION_MAX_DYNAMIC_SHARED_SIZE_BYTES = 8,
+    CU_FUNCTION_LARGE_CLUSTERS_ALLOWED = 14,
+    CU_LAUNCH_COOPERATIVE = 2,
+    CU_LAUNCH_CLUSTER_DIMENSION = 4,
     CU_STREAM_NON_BLOCKING = 1
 };
+
+/* CUlaunchAttribute and CUlaunchConfig. */
+typedef struct tsm_cuda_attribute {
+    uint32_t id, padding;
+    uint32_t value[16];
+} tsm_cuda_attribute;
+
+typedef struct tsm_cuda_launch {
+    uint32_t grid[3], block[3], shared_bytes;
+    void *stream;
+    tsm_cuda_attribute *attributes;
+    uint32_t attribute_count;
+} tsm_cuda_launch;
 
 /* Name, whether it is required, and arguments. The plain names of the _v2 functions are legacy
  * entry points with 32-bit sizes. */
@@ -34,6 +50,17 @@ enum {
     F(cuDevicePrimaryCtxRetain, true, void **, int)                                                \
     F(cuDevicePrimaryCtxRelease_v2, true, int)                                                     \
     F(cuCtxSetCurrent, true, void *)                                                               \
+    F(cuCtxGetCurrent, true, void **)                                                              \
+    F(cuCtxGetDevice, true, int *)                                                                 \
+    F(cuCtxGetId, false, void *, unsigned long long *)                                             \
+    F(cuStreamGetCtx, true, void *, void **)                                                       \
+    F(cuThreadExchangeStreamCaptureMode, true, int *)                                              \
+    F(cuMemPoolCreate, false, void **, const tsm_pool_properties *)                                \
+    F(cuMemPoolSetAttribute, false, void *, int, void *)                                           \
+    F(cuMemPoolDestroy, false, void *)                                                             \
+    F(cuMemAllocFromPoolAsync, false, tsm_address *, size_t, void *, void *)                       \
+    F(cuMemFreeAsync, false, tsm_address, void *)                                                  \
+    F(cuLaunchKernelEx, false, const tsm_cuda_launch *, void *, void **, void **)                  \
     F(cuStreamCreate, true, void **, unsigned)                                                     \
     F(cuStreamDestroy_v2, true, void *)                                                            \
     F(cuStreamSynchronize, true, void *)                                                           \

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <limits.h>
 #include <link.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -25,12 +26,14 @@ static tsm_status load(const char *title, const char *const *files, void **handl
     return tsm_library_load(&search, handle, folder, error);
 }
 
-tsm_status tsm_hip_runtime_load(tsm_hip_runtime *runtime, tsm_error *error) {
+tsm_status tsm_hip_runtime_load(tsm_hip_runtime *runtime, bool is_guest, tsm_error *error) {
     static const char *const files[] = {"libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so",
                                         NULL};
     static const char title[] = "HIP 6 or 7";
-    void *handle;
-    TSM_TRY(load(title, files, &handle, NULL, error));
+    void *handle = NULL;
+    for (size_t i = 0; is_guest && files[i] && !handle; i++)
+        handle = dlopen(files[i], RTLD_LAZY | RTLD_NOLOAD);
+    if (!handle) TSM_TRY(load(title, files, &handle, NULL, error));
     return tsm_library_bind(handle, "the HIP runtime", runtime_symbols, TSM_COUNT(runtime_symbols),
                             runtime, error);
 }

@@ -3,9 +3,6 @@
 #ifndef TSM_DRIVER_HIP_API_H
 #define TSM_DRIVER_HIP_API_H
 
-#include <stdio.h>
-#include <string.h>
-
 #include "tuner/base/text.h"
 #include "tuner/operation/device.h"
 
@@ -25,8 +22,11 @@ enum {
     TSM_HIP_LAUNCH_OUT_OF_RESOURCES = 701,
     TSM_HIP_LAUNCH_TIMEOUT = 702,
     TSM_HIP_ASSERT = 710,
-    TSM_HIP_LAUNCH_FAILURE = 719
+    TSM_HIP_LAUNCH_FAILURE = 719,
+    TSM_HIP_COOPERATIVE_LAUNCH_TOO_LARGE = 720
 };
+
+enum { TSM_HIP_FUNCTION_MAX_THREADS = 0, TSM_HIP_FUNCTION_SHARED_BYTES = 1 };
 
 enum { TSM_HIP_HOST_TO_DEVICE = 1, TSM_HIP_DEVICE_TO_HOST = 2, TSM_HIP_DEVICE_TO_DEVICE = 3 };
 enum { TSM_HIP_STREAM_NON_BLOCKING = 1, TSM_HIP_EVENT_NO_SYSTEM_FENCE = 0x20000000 };
@@ -54,25 +54,6 @@ typedef struct tsm_hip_properties {
 _Static_assert(sizeof(tsm_hip_properties) == 1472, "HIP fills this many bytes");
 _Static_assert(offsetof(tsm_hip_properties, target) == 1160, "the place of gcnArchName");
 
-/* Inline, because libtilesmith must name a device as the tuner does, and links no back end. */
-static inline void tsm_hip_describe(const tsm_hip_properties *facts, tsm_device *device) {
-    *device = (tsm_device){.vendor = TSM_VENDOR_AMD,
-                           .warp_size = facts->warp_size,
-                           .max_threads = facts->max_threads,
-                           .max_shared_bytes = (int64_t)facts->shared_bytes_per_block,
-                           .compute_units = facts->compute_units,
-                           .cache_bytes = facts->l2_bytes,
-                           .memory_bytes = (int64_t)facts->memory_bytes};
-    tsm_copy_string(device->target, sizeof device->target, facts->target);
-    tsm_copy_string(device->arch, sizeof device->arch, facts->target);
-    device->arch[strcspn(device->arch, ":")] = '\0';
-    /* The name comes from a table in libdrm, which new GPUs and small containers lack. */
-    if (*facts->name)
-        tsm_copy_string(device->name, sizeof device->name, facts->name);
-    else
-        snprintf(device->name, sizeof device->name, "AMD %s", device->arch);
-}
-
 /* amd_comgr_metadata_node_t */
 typedef struct tsm_hip_comgr_node {
     uint64_t handle;
@@ -87,6 +68,17 @@ typedef struct tsm_hip_comgr_node {
     ROW(int, hipGetDeviceCount, (int *))                                                           \
     ROW(int, hipGetDevicePropertiesR0600, (tsm_hip_properties *, int))                             \
     ROW(int, hipDeviceGetPCIBusId, (char *, int, int))                                             \
+    ROW(int, hipGetDevice, (int *))                                                                \
+    ROW(int, hipThreadExchangeStreamCaptureMode, (int *))                                          \
+    ROW(int, hipMemPoolCreate, (void **, const void *))                                            \
+    ROW(int, hipMemPoolSetAttribute, (void *, int, void *))                                        \
+    ROW(int, hipMemPoolDestroy, (void *))                                                          \
+    ROW(int, hipMallocFromPoolAsync, (void **, size_t, void *, void *))                            \
+    ROW(int, hipFreeAsync, (void *, void *))                                                       \
+    ROW(int, hipFuncGetAttribute, (int *, int, void *))                                            \
+    ROW(int, hipModuleLaunchCooperativeKernel,                                                     \
+        (void *, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, void *,     \
+         void **))                                                                                 \
     ROW(int, hipSetDevice, (int))                                                                  \
     ROW(int, hipStreamCreateWithFlags, (void **, unsigned))                                        \
     ROW(int, hipStreamSynchronize, (void *))                                                       \
@@ -145,7 +137,9 @@ typedef struct tsm_hip_comgr {
 } tsm_hip_comgr;
 #undef TSM_HIP_MEMBER
 
-tsm_status tsm_hip_runtime_load(tsm_hip_runtime *runtime, tsm_error *error);
+/* A guest takes the copy that the process has loaded, if there is one: a second copy would know
+ * none of the application's streams. */
+tsm_status tsm_hip_runtime_load(tsm_hip_runtime *runtime, bool is_guest, tsm_error *error);
 
 /* `release` receives the like of "6.3.42134", or nothing if the library's name does not tell. */
 tsm_status tsm_hip_rtc_load(tsm_hip_rtc *rtc, char release[32], tsm_error *error);

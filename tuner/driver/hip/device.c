@@ -25,6 +25,7 @@ static tsm_status blame(int result, bool has_kernel) {
     case TSM_HIP_INVALID_IMAGE:
     case TSM_HIP_INVALID_KERNEL_FILE:
     case TSM_HIP_NOT_FOUND:
+    case TSM_HIP_COOPERATIVE_LAUNCH_TOO_LARGE:
     case TSM_HIP_LAUNCH_OUT_OF_RESOURCES: return has_kernel ? TSM_ERROR_REFUSED : TSM_ERROR_DEVICE;
     default: return TSM_ERROR_DEVICE;
     }
@@ -100,30 +101,51 @@ static tsm_status count_devices(const tsm_hip_context *self, int *count, tsm_err
     return TSM_ERROR_UNAVAILABLE;
 }
 
+static void read_properties(const tsm_hip_properties *facts, tsm_device *device) {
+    *device = (tsm_device){.vendor = TSM_VENDOR_AMD,
+                           .warp_size = facts->warp_size,
+                           .max_threads = facts->max_threads,
+                           .max_shared_bytes = (int64_t)facts->shared_bytes_per_block,
+                           .compute_units = facts->compute_units,
+                           .cache_bytes = facts->l2_bytes,
+                           .memory_bytes = (int64_t)facts->memory_bytes};
+    tsm_copy_string(device->target, sizeof device->target, facts->target);
+    tsm_copy_string(device->arch, sizeof device->arch, facts->target);
+    device->arch[strcspn(device->arch, ":")] = '\0';
+    /* The name comes from a table in libdrm, which new GPUs and small containers lack. */
+    if (*facts->name)
+        tsm_copy_string(device->name, sizeof device->name, facts->name);
+    else
+        snprintf(device->name, sizeof device->name, "AMD %s", device->arch);
+}
+
 static tsm_status describe(tsm_hip_context *self, tsm_error *error) {
     tsm_hip_properties facts = {0};
     int version = 0;
-    TSM_TRY(tsm_hip_check(self, self->api.hipGetDevicePropertiesR0600(&facts, self->index),
+    TSM_TRY(tsm_hip_check(self, self->api.hipGetDevicePropertiesR0600(&facts, self->shared.index),
                           "describe the device", error));
     TSM_TRY(
         tsm_hip_check(self, self->api.hipRuntimeGetVersion(&version), "tell its version", error));
     tsm_device *device = &self->device;
-    tsm_hip_describe(&facts, device);
+    read_properties(&facts, device);
     self->threads_per_unit = facts.threads_per_unit;
     snprintf(device->driver, sizeof device->driver, "HIP %d.%d.%d", version / 10000000,
              version / 100000 % 100, version % 100000);
-    if (self->api.hipDeviceGetPCIBusId(device->bus_id, sizeof device->bus_id, self->index) != 0)
+    if (self->api.hipDeviceGetPCIBusId(device->bus_id, sizeof device->bus_id, self->shared.index) !=
+        0)
         device->bus_id[0] = '\0';
     return TSM_OK;
 }
 
-tsm_status tsm_hip_open(int index, tsm_context **context, tsm_device *device, int *count,
-                        tsm_error *error) {
-    tsm_hip_context found = {.index = index};
+static tsm_status open_device(int index, bool is_guest, tsm_context **context, tsm_device *device,
+                              int *count, tsm_error *error) {
+    tsm_hip_context found = {0};
     *count = 0;
-    TSM_TRY(tsm_hip_runtime_load(&found.api, error));
+    TSM_TRY(tsm_hip_runtime_load(&found.api, is_guest, error));
     TSM_TRY(count_devices(&found, count, error));
-    if (index < 0 || index >= *count)
+    if (index < 0 && found.api.hipGetDevice(&index)) index = 0;
+    found.shared.index = index;
+    if (index >= *count)
         return tsm_fail(error, TSM_ERROR_UNAVAILABLE, "there is no hip:%d: HIP finds %d GPU%s",
                         index, *count, *count == 1 ? "" : "s");
     TSM_TRY(describe(&found, error));
@@ -131,16 +153,27 @@ tsm_status tsm_hip_open(int index, tsm_context **context, tsm_device *device, in
     if (!self) return tsm_fail_memory(error);
     *self = found;
     *device = self->device;
-    *context = self;
+    self->shared.state = self;
+    *context = &self->shared;
     return TSM_OK;
 }
 
+tsm_status tsm_hip_open(int index, tsm_context **context, tsm_device *device, int *count,
+                        tsm_error *error) {
+    return open_device(index, false, context, device, count, error);
+}
+
+tsm_status tsm_hip_join(int index, tsm_context **context, tsm_device *device, int *count,
+                        tsm_error *error) {
+    return open_device(index, true, context, device, count, error);
+}
+
 tsm_status tsm_hip_activate(tsm_context *context, tsm_error *error) {
-    tsm_hip_context *self = context;
-    if (self->stream) return TSM_OK;
-    int result = self->api.hipSetDevice(self->index);
+    tsm_hip_context *self = context->state;
+    if (context->stream) return TSM_OK;
+    int result = self->api.hipSetDevice(self->shared.index);
     if (result == 0)
-        result = self->api.hipStreamCreateWithFlags(&self->stream, TSM_HIP_STREAM_NON_BLOCKING);
+        result = self->api.hipStreamCreateWithFlags(&context->stream, TSM_HIP_STREAM_NON_BLOCKING);
     /* A plain event writes the caches back and invalidates them, inside the time that it marks. */
     for (size_t i = 0; i < TSM_DRIVER_EVENTS && result == 0; i++)
         result = self->api.hipEventCreateWithFlags(&self->events[i], TSM_HIP_EVENT_NO_SYSTEM_FENCE);
@@ -148,18 +181,18 @@ tsm_status tsm_hip_activate(tsm_context *context, tsm_error *error) {
 }
 
 void tsm_hip_close(tsm_context *context) {
-    tsm_hip_context *self = context;
-    if (!self) return;
+    if (!context) return;
+    tsm_hip_context *self = context->state;
     for (size_t i = 0; i < TSM_DRIVER_EVENTS; i++)
         if (self->events[i]) self->api.hipEventDestroy(self->events[i]);
-    if (self->stream) self->api.hipStreamDestroy(self->stream);
+    if (context->stream) self->api.hipStreamDestroy(context->stream);
     free(self);
 }
 
 bool tsm_hip_is_busy(tsm_context *context) {
     enum { BUSY_PERCENT = 10 };
-    const tsm_hip_context *self = context;
-    if (self->stream || !*self->device.bus_id) return false; /* the load may be our own */
+    const tsm_hip_context *self = context->state;
+    if (context->stream || !*self->device.bus_id) return false; /* the load may be our own */
     char path[128];
     snprintf(path, sizeof path, "/sys/bus/pci/devices/%s/gpu_busy_percent", self->device.bus_id);
     tsm_text load = {0};

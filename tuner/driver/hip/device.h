@@ -6,14 +6,16 @@
 #include "tuner/driver/hip/api.h"
 
 typedef struct tsm_hip_context {
+    tsm_context shared;
     tsm_hip_runtime api;
-    int index;
     int threads_per_unit; /* the most that a compute unit holds */
     tsm_device device;
-    void *stream, *events[TSM_DRIVER_EVENTS];
+    void *events[TSM_DRIVER_EVENTS];
 } tsm_hip_context;
 
 tsm_status tsm_hip_open(int index, tsm_context **context, tsm_device *device, int *count,
+                        tsm_error *error);
+tsm_status tsm_hip_join(int index, tsm_context **context, tsm_device *device, int *count,
                         tsm_error *error);
 tsm_status tsm_hip_activate(tsm_context *context, tsm_error *error);
 void tsm_hip_close(tsm_context *context);

@@ -1,20 +1,14 @@
 /* AMD GPUs through HIP's module API: memory, modules, launches and events. */
+#include <elf.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "tuner/driver/elf.h"
 #include "tuner/driver/hip/device.h"
-#include "tuner/driver/hip/metadata.h"
-
-typedef struct hip_function {
-    void *handle;
-    tsm_hip_kernel kernel;
-    struct hip_function *next;
-} hip_function;
+#include "tuner/operation/limits.h"
 
 typedef struct hip_module {
     void *handle;
-    hip_function *functions;
-    size_t size;
     _Alignas(16) char code[]; /* HIP does not promise to copy it */
 } hip_module;
 
@@ -23,14 +17,14 @@ static void *pointer(tsm_address address) {
 }
 
 static tsm_status synchronize(tsm_context *context, tsm_error *error) {
-    const tsm_hip_context *self = context;
-    return tsm_hip_check(self, self->api.hipStreamSynchronize(self->stream), "finish its work",
+    const tsm_hip_context *self = context->state;
+    return tsm_hip_check(self, self->api.hipStreamSynchronize(context->stream), "finish its work",
                          error);
 }
 
 static tsm_status allocate(tsm_context *context, size_t size, tsm_address *address,
                            tsm_error *error) {
-    const tsm_hip_context *self = context;
+    const tsm_hip_context *self = context->state;
     void *memory = NULL;
     const int result = self->api.hipMalloc(&memory, size ? size : 1);
     *address = (uintptr_t)memory;
@@ -41,21 +35,21 @@ static tsm_status allocate(tsm_context *context, size_t size, tsm_address *addre
 }
 
 static void release(tsm_context *context, tsm_address address) {
-    const tsm_hip_context *self = context;
+    const tsm_hip_context *self = context->state;
     if (address) self->api.hipFree(pointer(address));
 }
 
-static tsm_status transfer(const tsm_hip_context *self, void *to, const void *from, size_t size,
+static tsm_status transfer(const tsm_context *context, void *to, const void *from, size_t size,
                            int direction, tsm_error *error) {
+    const tsm_hip_context *self = context->state;
     if (size == 0) return TSM_OK;
-    return tsm_hip_check(self, self->api.hipMemcpyAsync(to, from, size, direction, self->stream),
+    return tsm_hip_check(self, self->api.hipMemcpyAsync(to, from, size, direction, context->stream),
                          "copy memory", error);
 }
 
 static tsm_status upload(tsm_context *context, tsm_address to, const void *from, size_t size,
                          tsm_error *error) {
-    TSM_TRY(transfer(context, pointer(to), from, size, TSM_HIP_HOST_TO_DEVICE, error));
-    return synchronize(context, error);
+    return transfer(context, pointer(to), from, size, TSM_HIP_HOST_TO_DEVICE, error);
 }
 
 static tsm_status download(tsm_context *context, void *to, tsm_address from, size_t size,
@@ -71,21 +65,21 @@ static tsm_status copy(tsm_context *context, tsm_address to, tsm_address from, s
 
 static tsm_status fill(tsm_context *context, tsm_address to, unsigned char byte, size_t size,
                        tsm_error *error) {
-    const tsm_hip_context *self = context;
+    const tsm_hip_context *self = context->state;
     if (size == 0) return TSM_OK;
-    return tsm_hip_check(self, self->api.hipMemsetAsync(pointer(to), byte, size, self->stream),
+    return tsm_hip_check(self, self->api.hipMemsetAsync(pointer(to), byte, size, context->stream),
                          "fill memory", error);
 }
 
 static tsm_status load(tsm_context *context, const void *code, size_t size, tsm_module **module,
                        tsm_error *error) {
-    const tsm_hip_context *self = context;
-    /* HIP takes no size, and would read past the end of anything else. */
-    if (!tsm_hip_is_code_object(code, size))
-        return tsm_fail(error, TSM_ERROR_REFUSED, "the binary is not an AMD code object");
+    const tsm_hip_context *self = context->state;
+    /* HIP takes no size, and would read past the end of an image that is cut short. */
+    const bool is_elf = size >= SELFMAG && !memcmp(code, ELFMAG, SELFMAG);
+    if (is_elf && !tsm_elf_section_at(code, size, 0, &(tsm_elf_section){0}))
+        return tsm_fail(error, TSM_ERROR_REFUSED, "the binary is not a whole AMD code object");
     hip_module *loaded = calloc(1, sizeof *loaded + size);
     if (!loaded) return tsm_fail_memory(error);
-    loaded->size = size;
     memcpy(loaded->code, code, size);
     const tsm_status status = tsm_hip_check_kernel(
         self, self->api.hipModuleLoadData(&loaded->handle, loaded->code), "load the binary", error);
@@ -97,37 +91,26 @@ static tsm_status load(tsm_context *context, const void *code, size_t size, tsm_
 }
 
 static void unload(tsm_context *context, tsm_module *module) {
-    const tsm_hip_context *self = context;
+    const tsm_hip_context *self = context->state;
     hip_module *loaded = module;
     if (!loaded) return;
     self->api.hipModuleUnload(loaded->handle);
-    for (hip_function *next; loaded->functions; loaded->functions = next) {
-        next = loaded->functions->next;
-        free(loaded->functions);
-    }
     free(loaded);
 }
 
 static tsm_status find_function(tsm_context *context, tsm_module *module, const char *name,
                                 tsm_function **function, tsm_error *error) {
-    const tsm_hip_context *self = context;
-    hip_module *loaded = module;
-    hip_function found = {.next = loaded->functions};
-    if (!tsm_hip_kernel_read(loaded->code, loaded->size, name, &found.kernel))
+    const tsm_hip_context *self = context->state;
+    const hip_module *loaded = module;
+    const int result = self->api.hipModuleGetFunction(function, loaded->handle, name);
+    if (result == TSM_HIP_NOT_FOUND)
         return tsm_fail(error, TSM_ERROR_REFUSED, "the binary has no kernel %s", name);
-    TSM_TRY(tsm_hip_check_kernel(
-        self, self->api.hipModuleGetFunction(&found.handle, loaded->handle, name),
-        "find the kernel", error));
-    hip_function *kept = malloc(sizeof *kept);
-    if (!kept) return tsm_fail_memory(error);
-    *kept = found;
-    *function = loaded->functions = kept;
-    return TSM_OK;
+    return tsm_hip_check_kernel(self, result, "find the kernel", error);
 }
 
 static tsm_status find_symbol(tsm_context *context, tsm_module *module, const char *name,
                               tsm_address *address, size_t *size, tsm_error *error) {
-    const tsm_hip_context *self = context;
+    const tsm_hip_context *self = context->state;
     const hip_module *loaded = module;
     void *memory = NULL;
     const int result = self->api.hipModuleGetGlobal(&memory, size, loaded->handle, name);
@@ -137,86 +120,124 @@ static tsm_status find_symbol(tsm_context *context, tsm_module *module, const ch
     return tsm_hip_check_kernel(self, result, "find a variable", error);
 }
 
-static bool argument_sizes(tsm_context *context, tsm_function *function, size_t *sizes,
-                           size_t *count) {
-    (void)context;
-    const tsm_hip_kernel *kernel = &((const hip_function *)function)->kernel;
-    *count = kernel->argument_count;
-    for (size_t i = 0; i < *count && i < TSM_MAX_ARGUMENTS; i++)
-        sizes[i] = kernel->argument_sizes[i];
-    return true;
-}
-
-static double block_threads(const tsm_launch *launch) {
-    return (double)launch->block[0] * launch->block[1] * launch->block[2];
-}
-
-/* HIP 6 reports a block over the launch bounds with the code of a kernel's fault, cuts a grid's y
- * and z to 32 bits, and does not add static shared memory to dynamic. */
-static tsm_status check_limits(const tsm_hip_context *self, const tsm_hip_kernel *kernel,
+/* HIP 6 reports a block over the launch bounds with the code of a kernel's fault, and does not add
+ * static shared memory to dynamic. */
+static tsm_status check_limits(const tsm_hip_context *self, tsm_function *function,
                                const tsm_launch *launch, tsm_error *error) {
-    const long long shared = (long long)kernel->resources.shared_bytes + launch->shared_bytes;
-    if (block_threads(launch) > kernel->max_threads)
+    int most_threads = 0, static_bytes = 0;
+    int result =
+        self->api.hipFuncGetAttribute(&most_threads, TSM_HIP_FUNCTION_MAX_THREADS, function);
+    if (result == 0)
+        result =
+            self->api.hipFuncGetAttribute(&static_bytes, TSM_HIP_FUNCTION_SHARED_BYTES, function);
+    TSM_TRY(tsm_hip_check(self, result, "describe the kernel", error));
+    const long long shared = (long long)static_bytes + launch->shared_bytes;
+    if (tsm_volume(launch->block) > most_threads)
         return tsm_fail(error, TSM_ERROR_REFUSED,
-                        "a block of %.0f threads is over the kernel's launch bound of %u",
-                        block_threads(launch), kernel->max_threads);
+                        "a block of %.0f threads is over the kernel's launch bound of %d",
+                        tsm_volume(launch->block), most_threads);
     if (shared > self->device.max_shared_bytes)
         return tsm_fail(error, TSM_ERROR_REFUSED,
                         "the kernel needs %lld bytes of shared memory, and %s has %lld", shared,
                         self->device.arch, (long long)self->device.max_shared_bytes);
-    for (int axis = 0; axis < 3; axis++) {
-        const unsigned long long threads = 1ULL * launch->grid[axis] * launch->block[axis];
-        if (threads == 0 || threads > UINT32_MAX)
-            return tsm_fail(error, TSM_ERROR_REFUSED,
-                            "the grid has %llu threads along %c, and HIP allows 1 to %u", threads,
-                            "xyz"[axis], UINT32_MAX);
-    }
     return TSM_OK;
 }
 
 static tsm_status prepare(tsm_context *context, tsm_function *function, const tsm_launch *launch,
                           double *occupancy, tsm_error *error) {
-    const tsm_hip_context *self = context;
-    const hip_function *found = function;
+    const tsm_hip_context *self = context->state;
+    if (!occupancy) return TSM_OK;
     *occupancy = -1;
-    TSM_TRY(check_limits(self, &found->kernel, launch, error));
-    const int threads = (int)block_threads(launch), lanes = (int)self->device.warp_size;
+    TSM_TRY(check_limits(self, function, launch, error));
+    const int threads = (int)tsm_volume(launch->block), lanes = (int)self->device.warp_size;
     int blocks = 0;
-    if (self->api.hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(
-            &blocks, found->handle, threads, launch->shared_bytes) == 0 &&
-        blocks > 0 && lanes > 0 && self->threads_per_unit > 0) {
-        const int warps = (threads + lanes - 1) / lanes;
-        *occupancy = (double)blocks * warps * lanes / self->threads_per_unit;
-    }
-    return TSM_OK;
+    const int result = self->api.hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(
+        &blocks, function, threads, launch->shared_bytes);
+    if (result != 0 || blocks <= 0 || lanes <= 0 || self->threads_per_unit <= 0) return TSM_OK;
+    const int warps = (threads + lanes - 1) / lanes;
+    *occupancy = (double)blocks * warps * lanes / self->threads_per_unit;
+    return tsm_check_residency(launch, blocks * self->device.compute_units, error);
 }
 
 static tsm_status launch_kernel(tsm_context *context, tsm_function *function,
                                 const tsm_launch *launch, void **arguments, tsm_error *error) {
-    const tsm_hip_context *self = context;
-    const hip_function *found = function;
-    TSM_TRY(check_limits(self, &found->kernel, launch, error));
-    const int result = self->api.hipModuleLaunchKernel(
-        found->handle, launch->grid[0], launch->grid[1], launch->grid[2], launch->block[0],
-        launch->block[1], launch->block[2], launch->shared_bytes, self->stream, arguments, NULL);
+    const tsm_hip_context *self = context->state;
+    const uint32_t *grid = launch->grid, *block = launch->block;
+    int result;
+    if (launch->cooperative)
+        result = self->api.hipModuleLaunchCooperativeKernel(
+            function, grid[0], grid[1], grid[2], block[0], block[1], block[2], launch->shared_bytes,
+            context->stream, arguments);
+    else
+        result = self->api.hipModuleLaunchKernel(function, grid[0], grid[1], grid[2], block[0],
+                                                 block[1], block[2], launch->shared_bytes,
+                                                 context->stream, arguments, NULL);
     return tsm_hip_check_kernel(self, result, "launch the kernel", error);
 }
 
 static tsm_status record(tsm_context *context, int event, tsm_error *error) {
-    const tsm_hip_context *self = context;
-    return tsm_hip_check(self, self->api.hipEventRecord(self->events[event], self->stream),
+    const tsm_hip_context *self = context->state;
+    return tsm_hip_check(self, self->api.hipEventRecord(self->events[event], context->stream),
                          "record an event", error);
 }
 
 static tsm_status elapsed(tsm_context *context, int from, int to, double *microseconds,
                           tsm_error *error) {
-    const tsm_hip_context *self = context;
+    const tsm_hip_context *self = context->state;
     float milliseconds = 0;
     int result = self->api.hipEventSynchronize(self->events[to]);
     if (result == 0)
         result = self->api.hipEventElapsedTime(&milliseconds, self->events[from], self->events[to]);
     *microseconds = 1e3 * milliseconds;
     return tsm_hip_check(self, result, "read a time", error);
+}
+
+/* A thread always has a device, and the device is its context. */
+static bool identify(tsm_context *context, uint64_t *identity) {
+    const tsm_hip_context *self = context->state;
+    int index = 0;
+    const int result = self->api.hipGetDevice(&index);
+    *identity = (uint64_t)index;
+    return result == 0;
+}
+
+static tsm_status enter(tsm_context *context, tsm_error *error) {
+    const tsm_hip_context *self = context->state;
+    return tsm_hip_check(self, self->api.hipSetDevice(context->index), "select the GPU", error);
+}
+
+static void swap_capture_mode(tsm_context *context, int *mode) {
+    ((tsm_hip_context *)context->state)->api.hipThreadExchangeStreamCaptureMode(mode);
+}
+
+static tsm_status pool_create(tsm_context *context, tsm_memory_pool **pool, tsm_error *error) {
+    const tsm_hip_context *self = context->state;
+    tsm_pool_properties properties = {TSM_POOL_PINNED, 0, TSM_POOL_ON_DEVICE};
+    int result = self->api.hipGetDevice(&properties.device);
+    if (result == 0) result = self->api.hipMemPoolCreate(pool, &properties);
+    if (result == 0)
+        self->api.hipMemPoolSetAttribute(*pool, TSM_POOL_RELEASE_THRESHOLD,
+                                         &(uint64_t){UINT64_MAX});
+    return tsm_hip_check(self, result, "create a memory pool", error);
+}
+
+static void pool_destroy(tsm_context *context, tsm_memory_pool *pool) {
+    ((tsm_hip_context *)context->state)->api.hipMemPoolDestroy(pool);
+}
+
+static tsm_status pool_take(tsm_context *context, tsm_memory_pool *pool, size_t size,
+                            tsm_address *address, tsm_error *error) {
+    const tsm_hip_context *self = context->state;
+    void *memory = NULL;
+    const int result = self->api.hipMallocFromPoolAsync(&memory, size, pool, context->stream);
+    *address = (uintptr_t)memory;
+    return tsm_hip_check(self, result, "allocate scratch memory", error);
+}
+
+static tsm_status pool_return(tsm_context *context, tsm_address address, tsm_error *error) {
+    const tsm_hip_context *self = context->state;
+    return tsm_hip_check(self, self->api.hipFreeAsync(pointer(address), context->stream),
+                         "free scratch memory", error);
 }
 
 /* The steady counter ticks at 25 MHz up to MI200, and at 100 MHz since. */
@@ -247,11 +268,18 @@ const tsm_driver tsm_driver_hip = {
     .unload = unload,
     .function = find_function,
     .symbol = find_symbol,
-    .argument_sizes = argument_sizes,
     .prepare = prepare,
     .launch = launch_kernel,
     .record = record,
     .elapsed = elapsed,
     .synchronize = synchronize,
     .is_busy = tsm_hip_is_busy,
+    .join = tsm_hip_join,
+    .identify = identify,
+    .enter = enter,
+    .swap_capture_mode = swap_capture_mode,
+    .pool_create = pool_create,
+    .pool_destroy = pool_destroy,
+    .pool_take = pool_take,
+    .pool_return = pool_return,
 };

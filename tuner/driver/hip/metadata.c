@@ -42,11 +42,6 @@ static bool find_note(const void *image, size_t size, span *note) {
     return false;
 }
 
-bool tsm_hip_is_code_object(const void *image, size_t size) {
-    span note;
-    return find_note(image, size, &note);
-}
-
 static bool starts_with(const msgpack_object *object, const char *prefix) {
     return object && object->type == MSGPACK_OBJECT_STR && object->via.str.size >= strlen(prefix) &&
            memcmp(object->via.str.ptr, prefix, strlen(prefix)) == 0;

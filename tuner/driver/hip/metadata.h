@@ -13,9 +13,6 @@ typedef struct tsm_hip_kernel {
     size_t argument_offsets[TSM_MAX_ARGUMENTS];
 } tsm_hip_kernel;
 
-/* Whether the bytes are an ELF image with such a note. */
-bool tsm_hip_is_code_object(const void *image, size_t size);
-
 /* `name` is the linker's. False if the image is damaged or has no such kernel. */
 bool tsm_hip_kernel_read(const void *image, size_t size, const char *name, tsm_hip_kernel *kernel);
 
