@@ -1,6 +1,7 @@
 #include "tuner/source/condition.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { DEEPEST = 64, SHIFT_RIGHT = 1 };
 
@@ -138,4 +139,15 @@ bool tsm_guess_condition(tsm_expander *expander, tsm_stretch tokens) {
     const bool holds = parse_expression(&parser, 1) != 0;
     free(parser.code.items);
     return holds;
+}
+
+bool tsm_evaluate_code(const tsm_program *program, tsm_stretch code, int64_t *value) {
+    if (code.begin >= code.end) return false;
+    for (uint32_t i = code.begin; i < code.end; i++) {
+        const tsm_word *word = tsm_word_at(program, tsm_code_word(program, i));
+        if (word->traits & (TSM_IS_NAME | TSM_IS_STRING) || strchr(word->text, '.')) return false;
+    }
+    condition_parser parser = {program, {program->code.items + code.begin, code.end - code.begin}};
+    *value = (int64_t)parse_expression(&parser, 1);
+    return parser.next == parser.code.count;
 }

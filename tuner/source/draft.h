@@ -5,19 +5,7 @@
 
 #include "tuner/source/kernels.h"
 #include "tuner/source/switches.h"
-
-/* A kernel's parameter, a struct's field, or a __constant__ or __device__ variable. */
-typedef struct tsm_draft_variable {
-    const char *name;
-    const char *declared; /* its type as the source spells it */
-    const char *type;     /* a spec's name for it or for what it points at; NULL if there is none */
-    int pointers;         /* levels of them */
-    int64_t length;       /* of an array: its elements, or -1 if not known; 0 for no array */
-    bool is_const;        /* what it points at */
-    bool is_read, is_written;                /* through the pointer; both if that cannot be told */
-    const struct tsm_draft_variable *fields; /* of a struct, or of the one that it points at */
-    size_t field_count;
-} tsm_draft_variable;
+#include "tuner/source/variables.h"
 
 typedef enum tsm_constant_kind {
     TSM_CONSTANT_MACRO,
@@ -44,6 +32,12 @@ typedef struct tsm_draft {
     int dimensions; /* of the block and the grid, by the axes that the kernel reads: 1 to 3 */
     bool reads_block_size; /* blockDim, so that it may work at any size */
     bool has_dynamic_shared_memory;
+
+    /* The program's first launch of the kernel, if it has one: its place and its text between <<<
+     * and >>>. `block` is that launch's, where it is made only of numbers and `constants`. */
+    const char *launch_path, *launch_text, *block;
+    int launch_line;
+
     const char *amd_switches[TSM_MAX_SWITCHES];
     size_t amd_switch_count;
 } tsm_draft;

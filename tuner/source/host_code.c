@@ -170,6 +170,27 @@ static void leave_out(tsm_program *program, const tsm_declaration *member) {
         program->tokens.items[i].flags |= TSM_TOKEN_LEFT_OUT;
 }
 
+/* nvcc lets device code use a const float that is worked out from others. NVRTC wants constexpr. */
+static void promote_constant(tsm_program *program, const tsm_declaration *variable) {
+    const uint32_t first = variable->code.begin;
+    const uint32_t keyword = first + (tsm_code_word(program, first) == TSM_WORD_STATIC);
+    const uint32_t type = tsm_code_word(program, keyword + 1);
+    bool is_plain = variable->is_constant && !variable->is_member &&
+                    tsm_code_word(program, variable->name + 1) == '=';
+    for (uint32_t i = variable->name + 2; is_plain && i < variable->code.end; i++) {
+        const uint32_t word = tsm_code_word(program, i);
+        is_plain = !tsm_word_is(program, word, TSM_NAMES_RUN_TIME_VALUE) && word != ',' &&
+                   !(tsm_is_identifier(program, word) && tsm_code_word(program, i + 1) == '(');
+    }
+    if (!is_plain && !variable->is_member)
+        tsm_word_at(program, name_of(program, variable))->traits |= TSM_NAMES_RUN_TIME_VALUE;
+    if (is_plain && variable->name == keyword + 2 && tsm_code_is_literal(program, keyword) &&
+        tsm_code_word(program, keyword) == TSM_WORD_CONST &&
+        (type == TSM_WORD_FLOAT || type == TSM_WORD_DOUBLE))
+        program->tokens.items[program->code.items[keyword].tokens.begin].flags |=
+            TSM_TOKEN_AS_CONSTEXPR;
+}
+
 static void note_device_words(tsm_program *program, tsm_stretch code) {
     for (uint32_t i = code.begin; i < code.end; i++)
         tsm_word_at(program, tsm_code_word(program, i))->traits |= TSM_IS_IN_DEVICE_CODE;
@@ -195,5 +216,6 @@ void tsm_find_host_code(tsm_program *program) {
     for (size_t i = 0; i < count; i++) {
         all[i].is_usable = is_usable(program, &all[i]);
         if (all[i].is_member && !all[i].is_usable) leave_out(program, &all[i]);
+        if (all[i].kind == TSM_DECLARES_VARIABLE) promote_constant(program, &all[i]);
     }
 }

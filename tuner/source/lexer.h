@@ -8,7 +8,8 @@ enum {
     TSM_TOKEN_STARTS_LINE = 1 << 0, /* a line that ends in a backslash goes on */
     TSM_TOKEN_IN_DIRECTIVE = 1 << 1,
     TSM_TOKEN_SHADOWED = 1 << 2, /* it means a function's or a template's own parameter */
-    TSM_TOKEN_LEFT_OUT = 1 << 3  /* of a declaration that is kept: a host's method, an old value */
+    TSM_TOKEN_LEFT_OUT = 1 << 3, /* of a declaration that is kept: a host's method, an old value */
+    TSM_TOKEN_AS_CONSTEXPR = 1 << 4 /* a `const` that the compilers get as `constexpr` */
 };
 
 /* ">>" is two tokens, since it may close two lists of template arguments. */

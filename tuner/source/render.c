@@ -74,6 +74,7 @@ static void add_token(renderer *self, const tsm_token *token) {
     const tsm_word *word = tsm_word_at(self->program, token->word);
     move_to(self, token);
     tsm_text_add_bytes(self->text, word->text, word->length);
+    if (token->flags & TSM_TOKEN_AS_CONSTEXPR) tsm_text_add(self->text, "expr");
     self->last = token;
     self->line = token->line;
     for (size_t i = 0; word->traits & TSM_IS_STRING && i < word->length; i++)

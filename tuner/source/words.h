@@ -36,7 +36,7 @@
     F(STRUCT, "struct") F(UNION, "union") F(ENUM, "enum") F(OPERATOR, "operator")                  \
     F(STATIC, "static") F(STATIC_ASSERT, "static_assert") F(CONST, "const")                        \
     F(CONSTEXPR, "constexpr") F(VIRTUAL, "virtual") F(DEFAULT, "default") F(TRUE, "true")          \
-    F(FALSE, "false") F(BOOL, "bool") F(GLOBAL, "__global__") F(CONSTANT, "__constant__")          \
+    F(FALSE, "false") F(BOOL, "bool") F(FLOAT, "float") F(DOUBLE, "double") F(GLOBAL, "__global__") F(CONSTANT, "__constant__")          \
     F(SHARED, "__shared__") F(STD, "std") F(THRUST, "thrust") F(MAIN, "main") F(DELETE, "delete")
 // clang-format on
 
@@ -73,7 +73,8 @@ enum {
     TSM_NAMES_SOUND_CODE = 1 << 19, /* something that needs nothing of the host */
     TSM_NAMES_HOST_TYPE = 1 << 20,
     TSM_NAMES_TUNED = 1 << 21, /* something that depends on a parameter */
-    TSM_IS_IN_DEVICE_CODE = 1 << 22
+    TSM_IS_IN_DEVICE_CODE = 1 << 22,
+    TSM_NAMES_RUN_TIME_VALUE = 1 << 23
 };
 
 /* The numbers count from 1, so that 0 is none. */
