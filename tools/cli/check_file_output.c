@@ -28,9 +28,10 @@ static void add_json(const tsm_program *program, const tsm_file_check *check,
     tsm_json_string(json, "file", tsm_token_path(program, place));
     tsm_json_integer(json, "line", place->line);
     tsm_json_open(json, "added_options", '[');
-    for (size_t i = 0; i < result->switches.count; i++)
-        tsm_json_string(json, NULL, result->switches.items[i]);
+    for (size_t i = 0; i < result->added_options.count; i++)
+        tsm_json_string(json, NULL, result->added_options.items[i]);
     tsm_json_close(json, ']');
+    tsm_json_string(json, "included_by", result->includer);
     const tsm_lane_diagnosis *lanes = &check->lanes[index];
     tsm_json_string(json, "finding", lanes->line_count ? "may assume 32 lanes" : NULL);
     tsm_check_lines_json(lanes, json);
@@ -86,12 +87,13 @@ static void add_guesses(const tsm_found_kernel *kernel, tsm_text *text) {
 }
 
 static void add_result(const char *target, const tsm_file_result *result, tsm_text *text) {
-    if (result->compiled && !result->switches.count) return;
+    if (result->compiled && !result->added_options.count && !result->includer) return;
     tsm_text_format(text, "  %s for %s", result->compiled ? "compiles" : "does not compile",
                     target);
-    for (size_t i = 0; i < result->switches.count; i++)
-        tsm_text_format(text, "%s %s", i ? "" : " with the project's own",
-                        result->switches.items[i]);
+    for (size_t i = 0; i < result->added_options.count; i++)
+        tsm_text_format(text, "%s %s", i ? "" : " with",
+                        result->added_options.items[i]);
+    if (result->includer) tsm_text_format(text, " as a part of %s", result->includer);
     tsm_check_add_message(result->message, text);
 }
 

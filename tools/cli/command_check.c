@@ -8,6 +8,7 @@
 #include "tools/cli/cli.h"
 #include "tools/cli/source_file.h"
 #include "tools/cli/terminal.h"
+#include "tuner/source/includer.h"
 #include "tuner/spec/load.h"
 
 enum { USUAL_SAMPLE = 8, MOST_SAMPLE = 2000, MOST_JOBS = 1024, MOST_ITEMS = 64 };
@@ -182,9 +183,8 @@ static tsm_status run_source_check(const char *path, const check_flags *flags, t
     TSM_TRY(read_places(flags, arena, &places, error));
     TSM_TRY(tsm_read_source_file(path, &flags->source, arena, &request, &program, error));
     const tsm_file_check_options options = {.kernel = flags->source.kernel,
-                                            .include_dirs = request.include_dirs,
-                                            .options = request.options[0],
-                                            .targets = places.targets,
+                                            .reading = &request,
+.targets = places.targets,
                                             .interrupt = tsm_cli_catch_interrupts(),
                                             .warn = tsm_cli_warn,
                                             .progress = show_progress};

@@ -1,15 +1,9 @@
 #include "tools/cli/source_file.h"
 
-#include <fnmatch.h>
 #include <stdlib.h>
 
 #include "tuner/base/file.h"
 #include "tuner/source/names.h"
-
-bool tsm_is_source_path(const char *path) {
-    return fnmatch("*.@(cu|cuh|hip|c|cc|cpp|cxx|h|hh|hpp|hxx|inc|inl)", path,
-                   FNM_EXTMATCH | FNM_CASEFOLD) == 0;
-}
 
 static tsm_status make_absolute(const char *path, tsm_arena *arena, const char **absolute,
                                 tsm_error *error) {

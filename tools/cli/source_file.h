@@ -20,9 +20,6 @@ typedef struct tsm_source_flags {
      "a macro for a source file; may be repeated"}
 // clang-format on
 
-/* By its ending, such as .cu or .hip. */
-bool tsm_is_source_path(const char *path);
-
 /* Reads the file. `request` gets how, with the shipped templates as its last folder. All lives in
  * the arena. */
 tsm_status tsm_read_source_file(const char *path, const tsm_source_flags *flags, tsm_arena *arena,

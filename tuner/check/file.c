@@ -4,6 +4,7 @@
 
 #include "tuner/evaluator/evaluator.h"
 #include "tuner/source/advice.h"
+#include "tuner/source/includer.h"
 #include "tuner/source/names.h"
 #include "tuner/source/render.h"
 #include "tuner/source/switches.h"
@@ -12,94 +13,129 @@
 
 enum { LONGEST_MESSAGE = 2400, LEAST_WEIGHT = 3 };
 
-/* A kernel as the compilers get it. */
-typedef struct sliced_kernel {
-    const char *text;
-    tsm_hash hash;
-    const char *switches[TSM_MAX_SWITCHES];
-    size_t switch_count;
-} sliced_kernel;
-
 typedef struct file_checker {
     const tsm_program *program;
     const tsm_file_check_options *options;
     tsm_arena *arena;
     tsm_file_check *check;
-    sliced_kernel *sliced;
-    tsm_hash headers; /* of the libraries in the user's folders */
+    tsm_evaluator *evaluator;    /* of the target in hand */
+    tsm_hash libraries;          /* those in the user's folders */
+    const tsm_program *includer; /* a program that has this file as a part */
+    bool sought_includer;
 } file_checker;
 
+static tsm_slice_request request_for(const file_checker *self, size_t index) {
+    static const tsm_settings no_values = {0};
+    return (tsm_slice_request){.kernels = {&self->check->kernels.items[index].instance, 1},
+                               .values = &no_values};
+}
+
 /* With no run to go by, a line that only works across lanes is no finding. */
-static void keep_likely_lines(tsm_lane_diagnosis *diagnosis) {
-    while (diagnosis->line_count &&
-           diagnosis->lines[diagnosis->line_count - 1].weight < LEAST_WEIGHT)
-        diagnosis->line_count--;
-}
-
-static tsm_status slice_kernel(file_checker *self, size_t index, tsm_error *error) {
-    sliced_kernel *sliced = &self->sliced[index];
-    const tsm_slice_request request = {.kernels = {&self->check->kernels.items[index].instance, 1},
-                                       .values = &(tsm_settings){0}};
+static tsm_status find_lanes(file_checker *self, size_t index, tsm_error *error) {
+    tsm_lane_diagnosis *lanes = &self->check->lanes[index];
+    const tsm_slice_request request = request_for(self, index);
     tsm_slice slice;
-    tsm_text defines = {0}, text = {0};
-    sliced->hash = self->headers;
     tsm_status status = tsm_slice_make(self->program, &request, &slice, error);
-    if (!status) status = tsm_slice_hash(&slice, &sliced->hash, error);
-    if (!status) status = tsm_render(self->program, &request, &defines, &text, error);
     if (!status)
-        status = tsm_check_find_slice_lines(&slice, &(tsm_parameters){0}, self->arena,
-                                            &self->check->lanes[index], error);
-    if (!status)
-        sliced->switch_count = tsm_find_amd_switches(&slice, self->arena, sliced->switches);
-    keep_likely_lines(&self->check->lanes[index]);
+        status = tsm_check_find_slice_lines(&slice, &(tsm_parameters){0}, self->arena, lanes, error);
+    while (lanes->line_count && lanes->lines[lanes->line_count - 1].weight < LEAST_WEIGHT)
+        lanes->line_count--;
     tsm_slice_free(&slice);
-    tsm_text_free(&defines);
-    sliced->text = tsm_keep_text(self->arena, &text);
-    TSM_TRY(status);
-    return sliced->text ? TSM_OK : tsm_fail_memory(error);
+    return status;
 }
 
-static tsm_status compile(file_checker *self, tsm_evaluator *evaluator, size_t index,
-                          tsm_strings switches, tsm_file_result *result, tsm_error *error) {
-    const tsm_strings given = self->options->options;
-    const char **options =
-        tsm_arena_array(self->arena, given.count + switches.count, sizeof *options);
+/* `request` has the user's options, to which `added` are joined. */
+static tsm_status compile(file_checker *self, const tsm_program *program,
+                          tsm_compile_request request, tsm_strings added, tsm_file_result *result,
+                          tsm_error *error) {
+    const size_t count = request.options.count;
+    const char **options = tsm_arena_array(self->arena, count + added.count, sizeof *options);
     if (!options) return tsm_fail_memory(error);
-    for (size_t i = 0; i < given.count; i++) options[i] = given.items[i];
-    for (size_t i = 0; i < switches.count; i++) options[given.count + i] = switches.items[i];
-    const tsm_compile_request request = {
-        .target = tsm_evaluator_device(evaluator)->target,
-        .path = self->program->files.items[self->program->source_file].path,
-        .source = self->sliced[index].text,
-        .defines = "",
-        .kernels = {&self->check->kernels.items[index].instance, 1},
-        .include_dirs = self->options->include_dirs,
-        .options = {options, given.count + switches.count}};
+    for (size_t i = 0; i < count; i++) options[i] = request.options.items[i];
+    for (size_t i = 0; i < added.count; i++) options[count + i] = added.items[i];
+    request.options = (tsm_strings){options, count + added.count};
+    tsm_hash files = self->libraries;
+    for (size_t i = 0; program->unsliced && i < program->files.count; i++)
+        tsm_hash_add_string(&files, program->files.items[i].text);
     tsm_binary binary = {0};
     tsm_text message = {0};
     const tsm_status status =
-        tsm_evaluator_compile(evaluator, &request, self->sliced[index].hash, &binary, error);
+        tsm_evaluator_compile(self->evaluator, &request, files, &binary, error);
     if (!binary.compiled)
-        tsm_advise(self->program, tsm_text_string(&binary.log), LONGEST_MESSAGE, &message);
+        tsm_advise(program, tsm_text_string(&binary.log), LONGEST_MESSAGE, &message);
     *result = (tsm_file_result){binary.compiled,
                                 binary.compiled ? binary.resources : TSM_RESOURCES_UNKNOWN,
-                                tsm_keep_text(self->arena, &message), switches};
+                                tsm_keep_text(self->arena, &message),
+                                {options + count, added.count}};
     tsm_binary_free(&binary);
     TSM_TRY(status);
     return result->message ? TSM_OK : tsm_fail_memory(error);
 }
 
-/* For AMD, a project's own switches are tried first, since its own build would set them. */
-static tsm_status check_kernel(file_checker *self, tsm_evaluator *evaluator, size_t index,
-                               tsm_file_result *result, tsm_error *error) {
-    const sliced_kernel *sliced = &self->sliced[index];
-    const bool is_amd = tsm_evaluator_device(evaluator)->vendor == TSM_VENDOR_AMD;
-    const tsm_strings switches = {sliced->switches, is_amd ? sliced->switch_count : 0};
-    TSM_TRY(compile(self, evaluator, index, switches, result, error));
-    if (result->compiled || !switches.count) return TSM_OK;
-    tsm_file_result plain;
-    TSM_TRY(compile(self, evaluator, index, (tsm_strings){0}, &plain, error));
+/* The options that the project's own build would have are not known, so the likely ones are tried:
+ * for AMD its switches, and then none; and a later standard where the compiler asks for it. */
+static tsm_status try_options(file_checker *self, const tsm_slice *slice,
+                              const tsm_compile_request *request, tsm_file_result *result,
+                              tsm_error *error) {
+    const char *added[TSM_MAX_SWITCHES + 1];
+    size_t count = 0;
+    if (tsm_evaluator_device(self->evaluator)->vendor == TSM_VENDOR_AMD)
+        count = tsm_find_amd_switches(slice, self->arena, added);
+    TSM_TRY(compile(self, slice->program, *request, (tsm_strings){added, count}, result, error));
+    if (result->compiled) return TSM_OK;
+    if (strstr(result->message, "C++20") || tsm_slice_reads(slice, "concept") ||
+        tsm_slice_reads(slice, "requires")) {
+        added[count++] = "-std=c++20";
+        return compile(self, slice->program, *request, (tsm_strings){added, count}, result, error);
+    }
+    tsm_file_result plain = {0};
+    if (count) TSM_TRY(compile(self, slice->program, *request, (tsm_strings){0}, &plain, error));
     if (plain.compiled) *result = plain;
+    return TSM_OK;
+}
+
+static tsm_status compile_in(file_checker *self, const tsm_program *program, size_t index,
+                             tsm_file_result *result, tsm_error *error) {
+    const tsm_slice_request wanted = request_for(self, index);
+    const tsm_device *device = tsm_evaluator_device(self->evaluator);
+    tsm_slice slice;
+    tsm_text defines = {0}, text = {0};
+    tsm_status status = tsm_slice_make(program, &wanted, &slice, error);
+    if (!status) status = tsm_render(program, &wanted, &defines, &text, error);
+    const tsm_compile_request request = {.target = device->target,
+                                         .path = program->files.items[program->source_file].path,
+                                         .source = tsm_text_string(&text),
+                                         .defines = "",
+                                         .kernels = wanted.kernels,
+                                         .include_dirs = self->options->reading->include_dirs,
+                                         .options = self->options->reading->options[device->vendor]};
+    if (!status) status = try_options(self, &slice, &request, result, error);
+    tsm_slice_free(&slice);
+    tsm_text_free(&defines);
+    tsm_text_free(&text);
+    return status;
+}
+
+/* An includer that cannot be read is as good as none. */
+static void seek_includer(file_checker *self) {
+    if (self->sought_includer) return;
+    self->sought_includer = true;
+    tsm_program_request request = *self->options->reading;
+    tsm_error ignored;
+    request.path = tsm_find_includer(request.path, self->arena);
+    if (request.path) tsm_program_read(&request, self->arena, &self->includer, &ignored);
+}
+
+static tsm_status check_kernel(file_checker *self, size_t index, tsm_file_result *result,
+                               tsm_error *error) {
+    TSM_TRY(compile_in(self, self->program, index, result, error));
+    if (result->compiled || !tsm_log_lacks_a_name(result->message)) return TSM_OK;
+    seek_includer(self);
+    if (!self->includer) return TSM_OK;
+    tsm_file_result as_part;
+    TSM_TRY(compile_in(self, self->includer, index, &as_part, error));
+    as_part.includer = self->includer->files.items[self->includer->source_file].path;
+    if (as_part.compiled || !tsm_log_lacks_a_name(as_part.message)) *result = as_part;
     return TSM_OK;
 }
 
@@ -113,13 +149,13 @@ static tsm_status check_target(file_checker *self, tsm_file_target *target, tsm_
                                            .user = given->user};
     target->results = tsm_arena_array(self->arena, count, sizeof *target->results);
     if (!target->results) return tsm_fail_memory(error);
-    tsm_evaluator *evaluator = NULL;
-    tsm_status status = tsm_evaluator_open(&options, &evaluator, error);
+    self->evaluator = NULL;
+    tsm_status status = tsm_evaluator_open(&options, &self->evaluator, error);
     for (size_t i = 0; i < count && !status; i++) {
-        status = check_kernel(self, evaluator, i, &target->results[i], error);
+        status = check_kernel(self, i, &target->results[i], error);
         if (given->progress) given->progress(given->user, target->name, i + 1, count);
     }
-    tsm_evaluator_close(evaluator);
+    tsm_evaluator_close(self->evaluator);
     if (status != TSM_ERROR_UNAVAILABLE) return status;
     target->unavailable = tsm_arena_copy(self->arena, error->message);
     return target->unavailable ? TSM_OK : tsm_fail_memory(error);
@@ -146,12 +182,11 @@ tsm_status tsm_check_file(const tsm_program *program, const tsm_file_check_optio
     file_checker self = {program, options, arena, check};
     TSM_TRY(list_targets(&self, error));
     TSM_TRY(tsm_find_kernels(program, options->kernel, arena, &check->kernels, error));
-    TSM_TRY(tsm_hash_libraries(program, &(tsm_header_search){.include_dirs = options->include_dirs},
-                               &self.headers, error));
-    self.sliced = tsm_arena_array(arena, check->kernels.count, sizeof *self.sliced);
+    const tsm_header_search search = {.include_dirs = options->reading->include_dirs};
+    TSM_TRY(tsm_hash_libraries(program, &search, &self.libraries, error));
     check->lanes = tsm_arena_array(arena, check->kernels.count, sizeof *check->lanes);
-    if (!self.sliced || !check->lanes) return tsm_fail_memory(error);
-    for (size_t i = 0; i < check->kernels.count; i++) TSM_TRY(slice_kernel(&self, i, error));
+    if (!check->lanes) return tsm_fail_memory(error);
+    for (size_t i = 0; i < check->kernels.count; i++) TSM_TRY(find_lanes(&self, i, error));
     for (size_t i = 0; i < check->target_count; i++)
         TSM_TRY(check_target(&self, &check->targets[i], error));
     return TSM_OK;

@@ -6,10 +6,11 @@
 
 #include "tuner/check/lanes.h"
 #include "tuner/source/kernels.h"
+#include "tuner/source/read.h"
 
 typedef struct tsm_file_check_options {
     const char *kernel; /* NULL for every one */
-    tsm_strings include_dirs, options;
+    const tsm_program_request *reading; /* how the program was read */
     tsm_strings targets;
     const atomic_int *interrupt;
     void (*warn)(void *user, const char *message);
@@ -21,7 +22,8 @@ typedef struct tsm_file_result {
     bool compiled;
     tsm_resources resources;
     const char *message;  /* never NULL */
-    tsm_strings switches; /* the project's own macros for AMD, as the options that were added */
+    tsm_strings added_options; /* the project's own macros for AMD, or a later standard */
+    const char *includer;      /* the file that it was compiled as a part of, or NULL */
 } tsm_file_result;
 
 typedef struct tsm_file_target {
@@ -37,7 +39,7 @@ typedef struct tsm_file_check {
     size_t target_count;
 } tsm_file_check;
 
-/* The program was read with the same folders and options. A kernel's failures are results, not
+/* A kernel's failures are results, not
  * errors. All lives in the arena. */
 tsm_status tsm_check_file(const tsm_program *program, const tsm_file_check_options *options,
                           tsm_arena *arena, tsm_file_check *check, tsm_error *error);

@@ -8,10 +8,9 @@ enum { MOST_NOTES = 2, MOST_HEADERS = 3 };
 
 /* How NVRTC, clang and GCC say that they do not know a name. */
 static const char *const unknown_phrases[] = {
-    "is undefined",      "undeclared",     "not declared",        "not been declared",
-    "unknown type",      "does not name",  "no member",           "no type named",
-    "no template named", "not a member",   "is not a template",   "or namespace name",
-    "not a type name",   "no instance of", "no matching function"};
+    "is undefined", "undeclared", "not declared", "not been declared", "unknown type", "does not name",
+    "no member", "no type named", "no template named", "not a member", "is not a template",
+    "or namespace name", "not a type name"};
 
 static void add_place(const tsm_program *program, const tsm_token *token, tsm_text *text) {
     tsm_text_format(text, "%s:%u", tsm_token_path(program, token), token->line);
@@ -127,6 +126,10 @@ static bool says_unknown(const char *line, size_t length) {
     return false;
 }
 
+bool tsm_log_lacks_a_name(const char *log) {
+    return says_unknown(log, strlen(log));
+}
+
 /* The compilers put names in quotes, which for GCC are not ASCII. NVRTC leaves a namespace unnamed,
  * so the source line that it shows is searched for one. */
 static size_t advise_on_error(const tsm_program *program, const char *start, const char *end,
@@ -171,8 +174,7 @@ static void make_notes(const tsm_program *program, const char *log, tsm_text *no
         end = strchrnul(line, '\n');
         const char *error = memmem(line, (size_t)(end - line), "error", 5);
         if (!error || !says_unknown(error, (size_t)(end - error))) continue;
-        has_unknown |= !memmem(error, (size_t)(end - error), "no instance of", 14) &&
-                       !memmem(error, (size_t)(end - error), "no matching", 11);
+        has_unknown = true;
         tsm_text note = {0};
         if (advise_on_error(program, error, end, &note) &&
             !strstr(tsm_text_string(notes), tsm_text_string(&note))) {
@@ -181,7 +183,8 @@ static void make_notes(const tsm_program *program, const char *log, tsm_text *no
         }
         tsm_text_free(&note);
     }
-    if (has_unknown && !count) add_missing_headers(program, notes);
+    /* A compiler that knows the cause puts it first, with no place in the source. */
+    if (has_unknown && !count && strncmp(log, "error: ", 7) != 0) add_missing_headers(program, notes);
 }
 
 void tsm_advise(const tsm_program *program, const char *log, size_t most, tsm_text *text) {

@@ -8,6 +8,9 @@
 /* Appends the log and then the notes on it. The log is cut so that all fits in `most` bytes. */
 void tsm_advise(const tsm_program *program, const char *log, size_t most, tsm_text *text);
 
+/* Whether a compiler says that it does not know some name. */
+bool tsm_log_lacks_a_name(const char *log);
+
 /* Appends the headers that were not found, as "a.h (file:line), ...", the user's own first. With
  * `quoted_only` it leaves out those in <...>. Returns how many there are. */
 size_t tsm_list_missing_headers(const tsm_program *program, bool quoted_only, tsm_text *text);
