@@ -91,8 +91,7 @@ static void add_result(const char *target, const tsm_file_result *result, tsm_te
     tsm_text_format(text, "  %s for %s", result->compiled ? "compiles" : "does not compile",
                     target);
     for (size_t i = 0; i < result->added_options.count; i++)
-        tsm_text_format(text, "%s %s", i ? "" : " with",
-                        result->added_options.items[i]);
+        tsm_text_format(text, "%s %s", i ? "" : " with", result->added_options.items[i]);
     if (result->includer) tsm_text_format(text, " as a part of %s", result->includer);
     tsm_check_add_message(result->message, text);
 }

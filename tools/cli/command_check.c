@@ -184,7 +184,7 @@ static tsm_status run_source_check(const char *path, const check_flags *flags, t
     TSM_TRY(tsm_read_source_file(path, &flags->source, arena, &request, &program, error));
     const tsm_file_check_options options = {.kernel = flags->source.kernel,
                                             .reading = &request,
-.targets = places.targets,
+                                            .targets = places.targets,
                                             .interrupt = tsm_cli_catch_interrupts(),
                                             .warn = tsm_cli_warn,
                                             .progress = show_progress};

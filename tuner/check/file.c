@@ -37,7 +37,8 @@ static tsm_status find_lanes(file_checker *self, size_t index, tsm_error *error)
     tsm_slice slice;
     tsm_status status = tsm_slice_make(self->program, &request, &slice, error);
     if (!status)
-        status = tsm_check_find_slice_lines(&slice, &(tsm_parameters){0}, self->arena, lanes, error);
+        status =
+            tsm_check_find_slice_lines(&slice, &(tsm_parameters){0}, self->arena, lanes, error);
     while (lanes->line_count && lanes->lines[lanes->line_count - 1].weight < LEAST_WEIGHT)
         lanes->line_count--;
     tsm_slice_free(&slice);
@@ -108,7 +109,8 @@ static tsm_status compile_in(file_checker *self, const tsm_program *program, siz
                                          .defines = "",
                                          .kernels = wanted.kernels,
                                          .include_dirs = self->options->reading->include_dirs,
-                                         .options = self->options->reading->options[device->vendor]};
+                                         .options =
+                                             self->options->reading->options[device->vendor]};
     if (!status) status = try_options(self, &slice, &request, result, error);
     tsm_slice_free(&slice);
     tsm_text_free(&defines);

@@ -9,7 +9,7 @@
 #include "tuner/source/read.h"
 
 typedef struct tsm_file_check_options {
-    const char *kernel; /* NULL for every one */
+    const char *kernel;                 /* NULL for every one */
     const tsm_program_request *reading; /* how the program was read */
     tsm_strings targets;
     const atomic_int *interrupt;
@@ -21,7 +21,7 @@ typedef struct tsm_file_check_options {
 typedef struct tsm_file_result {
     bool compiled;
     tsm_resources resources;
-    const char *message;  /* never NULL */
+    const char *message;       /* never NULL */
     tsm_strings added_options; /* the project's own macros for AMD, or a later standard */
     const char *includer;      /* the file that it was compiled as a part of, or NULL */
 } tsm_file_result;

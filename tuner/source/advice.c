@@ -8,9 +8,9 @@ enum { MOST_NOTES = 2, MOST_HEADERS = 3 };
 
 /* How NVRTC, clang and GCC say that they do not know a name. */
 static const char *const unknown_phrases[] = {
-    "is undefined", "undeclared", "not declared", "not been declared", "unknown type", "does not name",
-    "no member", "no type named", "no template named", "not a member", "is not a template",
-    "or namespace name", "not a type name"};
+    "is undefined",      "undeclared",        "not declared",   "not been declared", "unknown type",
+    "does not name",     "no member",         "no type named",  "no template named", "not a member",
+    "is not a template", "or namespace name", "not a type name"};
 
 static void add_place(const tsm_program *program, const tsm_token *token, tsm_text *text) {
     tsm_text_format(text, "%s:%u", tsm_token_path(program, token), token->line);
@@ -184,7 +184,8 @@ static void make_notes(const tsm_program *program, const char *log, tsm_text *no
         tsm_text_free(&note);
     }
     /* A compiler that knows the cause puts it first, with no place in the source. */
-    if (has_unknown && !count && strncmp(log, "error: ", 7) != 0) add_missing_headers(program, notes);
+    if (has_unknown && !count && strncmp(log, "error: ", 7) != 0)
+        add_missing_headers(program, notes);
 }
 
 void tsm_advise(const tsm_program *program, const char *log, size_t most, tsm_text *text) {

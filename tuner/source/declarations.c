@@ -437,7 +437,8 @@ bool tsm_next_list_item(tsm_list_reader *reader, tsm_list_item *item) {
         if (word == '=' && !equals) equals = position;
         const bool is_nested = word == '(' && tsm_code_word(program, position + 1) == '*';
         if (is_nested && !equals) last = tsm_code_after(program, position) - 2;
-        if (word != '[' && (word != '(' || last + 2 != position) && !is_nested && !equals) last = position;
+        if (word != '[' && (word != '(' || last + 2 != position) && !is_nested && !equals)
+            last = position;
         if (word == '<' && tsm_word_is(program, tsm_code_word(program, position - 1), TSM_IS_NAME))
             next = tsm_after_angles(program, position, reader->rest.end, &reader->searched);
         position = next ? next : tsm_code_after(program, position);

@@ -40,8 +40,12 @@ static void add_constant(drafter *self, const char *name, tsm_constant_kind kind
         self->program->files.items[place->file].is_library || !place->file)
         return;
     self->constants[self->draft->constant_count++] =
-        (tsm_draft_constant){name,  kind, value, tsm_token_path(self->program, place),
-                             (int)place->line, value > 0 && is_likely_tunable(name)};
+        (tsm_draft_constant){name,
+                             kind,
+                             value,
+                             tsm_token_path(self->program, place),
+                             (int)place->line,
+                             value > 0 && is_likely_tunable(name)};
 }
 
 static void add_template_arguments(drafter *self) {
@@ -91,7 +95,8 @@ static void add_variables(drafter *self, const tsm_declaration *declaration) {
     for (uint32_t i = declaration->code.begin; i < declaration->code.end; i++) {
         const uint32_t word = tsm_code_word(program, i);
         if (!tsm_is_identifier(program, word) || !tsm_code_is_literal(program, i) ||
-            !tsm_code_is_likely(program, i) || !self->slice->tokens[program->code.items[i].tokens.begin])
+            !tsm_code_is_likely(program, i) ||
+            !self->slice->tokens[program->code.items[i].tokens.begin])
             continue;
         const tsm_stretch code = tsm_initializer_at(program, i, declaration->code.end, false);
         int64_t value;
@@ -183,8 +188,8 @@ static tsm_stretch find_block(const tsm_program *program, const tsm_declaration 
             value = (tsm_stretch){i + 2, tsm_code_after(program, i + 1) - 1};
         if (value.begin < value.end) code = value;
     }
-    if (spells(program, code.begin, "dim3") && tsm_code_after(program, code.begin + 1) == code.end &&
-        code.end > code.begin + 3)
+    if (spells(program, code.begin, "dim3") &&
+        tsm_code_after(program, code.begin + 1) == code.end && code.end > code.begin + 3)
         return (tsm_stretch){code.begin + 2, code.end - 1};
     return code;
 }
@@ -234,7 +239,8 @@ static bool find_launch(drafter *self) {
     for (size_t i = 0; i < program->declarations.count; i++) {
         const tsm_declaration *launcher = &program->declarations.items[i];
         uint32_t searched = 0;
-        for (uint32_t at = launcher->body.begin; !launcher->is_member && at < launcher->body.end; at++) {
+        for (uint32_t at = launcher->body.begin; !launcher->is_member && at < launcher->body.end;
+             at++) {
             if (tsm_code_word(program, at) != name || !tsm_code_is_likely(program, at)) continue;
             uint32_t next = at + 1;
             if (tsm_code_word(program, next) == '<')

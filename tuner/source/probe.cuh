@@ -35,12 +35,15 @@ template <class tsm_t> struct tsm_probe_size : tsm_probe_value<sizeof(tsm_t)> {}
 template <class tsm_t> struct tsm_probe_size<tsm_t &> : tsm_probe_value<sizeof(void *)> {};
 
 template <class... tsm_t> struct tsm_probe_list {};
-template <class tsm_r, class... tsm_t> tsm_probe_list<tsm_t...> tsm_probe_parameters(tsm_r (*)(tsm_t...));
+template <class tsm_r, class... tsm_t>
+tsm_probe_list<tsm_t...> tsm_probe_parameters(tsm_r (*)(tsm_t...));
 
 // Each of tsm_given has a bit for every kind that fits, and above those the size.
-template <class tsm_list, unsigned long long... tsm_given> struct tsm_probe_fits : tsm_probe_value<0> {};
+template <class tsm_list, unsigned long long... tsm_given>
+struct tsm_probe_fits : tsm_probe_value<0> {};
 template <> struct tsm_probe_fits<tsm_probe_list<>> : tsm_probe_value<1> {};
-template <class tsm_t, class... tsm_rest, unsigned long long tsm_first, unsigned long long... tsm_given>
+template <class tsm_t, class... tsm_rest, unsigned long long tsm_first,
+          unsigned long long... tsm_given>
 struct tsm_probe_fits<tsm_probe_list<tsm_t, tsm_rest...>, tsm_first, tsm_given...>
     : tsm_probe_value<((tsm_first >> tsm_probe_kind<tsm_t>::tsm_value) & 1) &&
                       (tsm_first >> 48) == tsm_probe_size<tsm_t>::tsm_value &&
@@ -48,8 +51,13 @@ struct tsm_probe_fits<tsm_probe_list<tsm_t, tsm_rest...>, tsm_first, tsm_given..
 
 template <int... tsm_codes> struct tsm_signature;
 template <bool tsm_fits, int tsm_step, class tsm_list> struct tsm_probe_report {};
-template <int tsm_step, class... tsm_t> struct tsm_probe_report<false, tsm_step, tsm_probe_list<tsm_t...>> {
-    tsm_signature<tsm_step, (tsm_probe_size<tsm_t>::tsm_value * 64 + tsm_probe_kind<tsm_t>::tsm_value)...> tsm_is;
+template <int tsm_step, class... tsm_t>
+struct tsm_probe_report<false, tsm_step, tsm_probe_list<tsm_t...>> {
+    tsm_signature<tsm_step,
+                  (tsm_probe_size<tsm_t>::tsm_value * 64 + tsm_probe_kind<tsm_t>::tsm_value)...>
+        tsm_is;
 };
 template <int tsm_step, class tsm_list, unsigned long long... tsm_given>
-struct tsm_probe : tsm_probe_report<tsm_probe_fits<tsm_list, tsm_given...>::tsm_value != 0, tsm_step, tsm_list> {};
+struct tsm_probe
+    : tsm_probe_report<tsm_probe_fits<tsm_list, tsm_given...>::tsm_value != 0, tsm_step, tsm_list> {
+};

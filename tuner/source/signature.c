@@ -11,10 +11,25 @@ static const char probe[] = {
 
 static const char marker[] = "tsm_signature<";
 
-/* A parameter's code in probe.cuh: its kind, plus POINTER for each level of pointers up to two, plus
- * its size times BYTE. */
+/* A parameter's code in probe.cuh: its kind, plus POINTER for each level of pointers up to two,
+ * plus its size times BYTE. */
 typedef enum probed_kind {
-    OTHER, BOOL, I8, U8, I16, U16, I32, U32, I64, U64, F16, BF16, F32, F64, ENUM, KIND_COUNT
+    OTHER,
+    BOOL,
+    I8,
+    U8,
+    I16,
+    U16,
+    I32,
+    U32,
+    I64,
+    U64,
+    F16,
+    BF16,
+    F32,
+    F64,
+    ENUM,
+    KIND_COUNT
 } probed_kind;
 enum { POINTER = 16, BYTE = 64, SIZE_SHIFT = 48 };
 
@@ -182,7 +197,8 @@ void tsm_probe_describe(const char *log, const tsm_given_call *call, const char 
         tsm_text_add(&list, count ? ", " : "");
         add_taken(code, &list);
         const tsm_given_argument *given = count < call->count ? &call->arguments[count] : NULL;
-        if (!given || mismatch.length || (kind_fits(given, code % BYTE) && given->size == code / BYTE))
+        if (!given || mismatch.length ||
+            (kind_fits(given, code % BYTE) && given->size == code / BYTE))
             continue;
         add_mismatch(call, count, code, &mismatch);
         line = given->line;

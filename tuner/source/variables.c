@@ -222,8 +222,8 @@ static void read_declaration(type_reader *self, const tsm_declaration *declarati
         tsm_draft_variable *variable = &variables->items[variables->count++];
         *variable = (tsm_draft_variable){tsm_word_at(program, tsm_code_word(program, name))->text,
                                          tsm_keep_text(self->arena, &text),
-                                         .length = array_length(program, name),
-                                         .is_read = true, .is_written = true};
+                                         .length = array_length(program, name), .is_read = true,
+                                         .is_written = true};
         self->failed |= !variable->declared;
         if (self->failed) return;
         if (!base) base = variable->declared;

@@ -171,7 +171,8 @@ static void write_other_constants(const draft_writer *self) {
 static void write_parameters(const draft_writer *self) {
     enum { LANES = 32 };
     tsm_text *yaml = self->yaml, defaults = {0};
-    tsm_text_add(yaml, "parameters: # values that give a wrong result are found out, and never win\n");
+    tsm_text_add(yaml,
+                 "parameters: # values that give a wrong result are found out, and never win\n");
     for (size_t i = 0; i < self->draft->constant_count; i++) {
         const tsm_draft_constant *constant = &self->draft->constants[i];
         if (!is_parameter(self, constant)) continue;
@@ -263,7 +264,8 @@ static void write_variables(const draft_writer *self, const tsm_draft_variable *
         } else if (next->type && strcmp(next->type, "tensor_map") == 0) {
             tsm_text_add(yaml, "type: tensor_map, of: " MARK ", dims: " MARK ", box: " MARK "}");
         } else if (next->length) {
-            tsm_text_format(yaml, "type: %s, value: [" MARK "]} # one for each element of the array",
+            tsm_text_format(yaml,
+                            "type: %s, value: [" MARK "]} # one for each element of the array",
                             element_type(next));
         } else {
             const bool is_named = is_integer(next) && is_dimension(self, next->name);
@@ -316,7 +318,8 @@ typedef struct mark_list {
 static void find_marks(const tsm_yaml *node, const char *key, mark_list *marks) {
     if (strcmp(key, "description") == 0) return;
     for (size_t i = 0; i < node->count; i++)
-        find_marks(node->items[i], node->kind == TSM_YAML_MAPPING ? node->keys[i]->text : key, marks);
+        find_marks(node->items[i], node->kind == TSM_YAML_MAPPING ? node->keys[i]->text : key,
+                   marks);
     if (strcmp(node->text, MARK) != 0 || node->line == marks->last_line) return;
     marks->last_line = node->line;
     if (!marks->first) {
