@@ -99,7 +99,7 @@ static void test_maps_scratch_and_symbols_on_cuda(void **state) {
     (void)state;
     const rig test = set_up("sm_90", true);
     assert_launch(&test, 16,
-                  "load first code 8;allow 1600;fill 8192 with 408 x 0 on s;"
+                  "load first code 8;fill 8192 with 408 x 0 on s;allow 1600;"
                   "launch 2,1,1 32,2,1 1600 on s tiles=2 "
                   "map=4096 of type 7 rank 2 dims 16,3 stride 64 box 8,2 steps 1,1 0320;");
     assert_symbol_is_set(&test, "copy abcd to 107 on s;");
