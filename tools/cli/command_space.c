@@ -5,6 +5,7 @@
 #include "tools/cli/cli.h"
 #include "tools/cli/table.h"
 #include "tuner/base/json.h"
+#include "tuner/model/hints.h"
 #include "tuner/model/problem.h"
 #include "tuner/spec/arch.h"
 #include "tuner/spec/load.h"
@@ -65,7 +66,7 @@ static tsm_status count_problem(census *work, const tsm_shape *shape, const tsm_
     tsm_space *space;
     tsm_problem_init(&problem, work->spec, shape, device);
     tsm_space_size size = {tsm_parameters_total(&work->spec->parameters), 0, true};
-    const tsm_status status = tsm_problem_space(&problem, &space, error);
+    const tsm_status status = tsm_problem_search_space(&problem, &space, error);
     if (status == TSM_ERROR_NOT_FOUND) {
         work->found_empty = true;
         tsm_cli_finish(status, error);

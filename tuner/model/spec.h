@@ -78,6 +78,7 @@ typedef struct tsm_spec {
     tsm_config defaults[TSM_VENDOR_COUNT];
     const tsm_formula *constraints;
     size_t constraint_count;
+    size_t hint_count; /* hints follow the constraints in their array */
 
     tsm_operation operation;
     tsm_operation setup; /* runs once after the fills, if it has any steps */

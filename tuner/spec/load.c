@@ -59,11 +59,10 @@ static tsm_status keep_dependencies(tsm_reader *reader) {
 }
 
 static tsm_status read_spec(tsm_reader *reader, const char *path, const char *bytes, size_t size) {
-    static const char *const keys[] = {"kernel",      "name",    "source",      "include_dirs",
-                                       "options",     "defines", "shapes",      "check_shapes",
-                                       "parameters",  "default", "constraints", "launch",
-                                       "arguments",   "symbols", "verify",      "work",
-                                       "description", "steps",   "setup",       NULL};
+    static const char *const keys[] = {
+        "kernel",       "name",       "source",  "include_dirs", "options", "defines", "shapes",
+        "check_shapes", "parameters", "default", "constraints",  "hints",   "launch",  "arguments",
+        "symbols",      "verify",     "work",    "description",  "steps",   "setup",   NULL};
     tsm_spec *spec = reader->spec;
     const tsm_yaml *source;
     TSM_TRY(tsm_reader_keep(reader, path, &spec->shown_path));

@@ -1,4 +1,4 @@
-/* The keys parameters, default and constraints. */
+/* The keys parameters, default, constraints and hints. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -226,6 +226,20 @@ static tsm_status read_default(tsm_reader *reader, const tsm_yaml *node, tsm_ven
     return TSM_OK;
 }
 
+static tsm_status read_hints(tsm_reader *reader) {
+    tsm_spec *spec = reader->spec;
+    const tsm_yaml *hints = tsm_yaml_get(reader->root, "hints");
+    tsm_formula *formulas = &reader->constraints[spec->constraint_count];
+    spec->hint_count = tsm_yaml_length(hints);
+    if (spec->hint_count > TSM_MAX_CONSTRAINTS - spec->constraint_count)
+        return tsm_yaml_fail(hints, reader->error,
+                             "more than the limit of %d constraints and hints",
+                             TSM_MAX_CONSTRAINTS);
+    for (size_t i = 0; i < spec->hint_count; i++)
+        TSM_TRY(tsm_read_formula(reader, tsm_yaml_item(hints, i), "a hint", 0, &formulas[i]));
+    return TSM_OK;
+}
+
 tsm_status tsm_read_parameters(tsm_reader *reader) {
     tsm_spec *spec = reader->spec;
     const tsm_yaml *node = tsm_yaml_get(reader->root, "parameters");
@@ -251,5 +265,5 @@ tsm_status tsm_read_parameters(tsm_reader *reader) {
         TSM_TRY(read_default(reader, defaults, vendor));
     for (size_t i = 0; i < tsm_yaml_length(constraints); i++)
         TSM_TRY(add_constraint(reader, tsm_yaml_item(constraints, i)));
-    return TSM_OK;
+    return read_hints(reader);
 }

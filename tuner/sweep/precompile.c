@@ -1,4 +1,5 @@
 #include "tuner/sweep/precompile.h"
+#include "tuner/model/hints.h"
 
 #include <math.h>
 
@@ -95,7 +96,7 @@ static void warn_of_sample(shape_work *work) {
 
 static tsm_status compile_shape(shape_work *work, tsm_error *error) {
     tsm_config config;
-    TSM_TRY(tsm_problem_space(&work->problem, &work->space, error));
+    TSM_TRY(tsm_problem_search_space(&work->problem, &work->space, error));
     if (!tsm_problem_default(&work->problem, &config)) tsm_space_first(work->space, &config);
     TSM_TRY(tsm_evaluation_open(work->whole->evaluator, &work->problem, &config, &work->evaluation,
                                 error));

@@ -1,4 +1,5 @@
 #include "tuner/tune/run.h"
+#include "tuner/model/hints.h"
 
 #include <math.h>
 #include <stdarg.h>
@@ -198,7 +199,7 @@ tsm_status tsm_run_open(tsm_run *run, tsm_error *error) {
     TSM_TRY(tsm_problem_key(problem, &run->arena, &run->key, error));
     TSM_TRY(tsm_db_put_spec(run->db, problem->spec, &run->key, error));
     TSM_TRY(tsm_rules_checksum(problem->spec, &run->rules_checksum, error));
-    TSM_TRY(tsm_problem_space(problem, &run->space, error));
+    TSM_TRY(tsm_problem_search_space(problem, &run->space, error));
     choose_default(run);
     tsm_problem_work(problem, &run->default_config, &run->result->flops, &run->result->bytes);
     TSM_TRY(tsm_store_problem(run->db, problem, &run->key, &run->default_config, run->has_default,
