@@ -1,0 +1,78 @@
+#!/usr/bin/env python3
+"""Measures compile throughput from cold caches, beside another build of tilesmith. It needs no GPU.
+
+Both programs compile the same sample of each template's and test case's configurations, with one
+compile process. The measure is CPU seconds, so other work on the machine matters little.
+"""
+
+import argparse
+import json
+import os
+import resource
+import statistics
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from runs import SOURCE, settings
+
+CASES = ["row_sum", "sgemm", "transpose"]
+
+
+def cpu_seconds() -> float:
+    used = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return used.ru_utime + used.ru_stime
+
+
+def compile_sample(
+    program: Path, data: Path, spec: Path, target: str, sample: int
+) -> tuple[float, dict[str, str]]:
+    """The CPU seconds, and each configuration's status."""
+    command = [str(program), "check", str(spec), "--target", target, "--lanes", "none"]
+    command += ["--sample", str(sample), "--jobs", "1", "--json"]
+    with tempfile.TemporaryDirectory() as cache:
+        environment = {**os.environ, "TILESMITH_CACHE": cache, "TILESMITH_DATA": str(data)}
+        start = cpu_seconds()
+        done = subprocess.run(command, env=environment, capture_output=True, text=True)
+        seconds = cpu_seconds() - start
+    rows = [json.loads(line) for line in done.stdout.splitlines()]
+    statuses = {settings(row["config"]): row["status"] for row in rows if row.get("config")}
+    if not statuses:
+        sys.exit(f"{' '.join(command)} failed:\n{done.stderr}")
+    return seconds, statuses
+
+
+def specs_in(data: Path) -> list[Path]:
+    templates = [path for path in sorted(data.glob("configs/*.yaml")) if path.stem != "sweep"]
+    return templates + [data / "tests" / "cases" / f"{name}.yaml" for name in CASES]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("other", type=Path, help="the other checkout, built; its specs are used")
+    parser.add_argument("--program", type=Path, default=SOURCE / "build" / "tilesmith")
+    parser.add_argument("--target", default="sm_90,gfx942")
+    parser.add_argument("--sample", type=int, default=31, help="configurations besides the default")
+    options = parser.parse_args()
+    data = options.other.resolve()
+    for target in options.target.split(","):
+        print(f"{target}: CPU milliseconds a configuration; the other, this one, and the ratio")
+        ratios = []
+        for spec in specs_in(data):
+            task = (data, spec, target, options.sample)
+            theirs, their_statuses = compile_sample(data / "build" / "tilesmith", *task)
+            ours, statuses = compile_sample(options.program, *task)
+            if statuses != their_statuses:
+                sys.exit(f"{spec}: the two programs differ in what they compiled, or in a status")
+            ratios.append(theirs / ours)
+            each = 1000 / len(statuses)
+            name = str(spec.relative_to(data))
+            print(
+                f"  {name:28} {theirs * each:7.0f} {ours * each:7.0f} {ratios[-1]:6.2f}", flush=True
+            )
+        print(f"  geometric mean {statistics.geometric_mean(ratios):.2f}")
+
+
+if __name__ == "__main__":
+    main()
