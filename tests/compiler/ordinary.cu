@@ -81,6 +81,7 @@ __global__ void built_in(int *failed_line) {
     const int one = blockDim.x / 64;
     static_assert(std::is_same_v<decltype(min(one, threadIdx.x)), unsigned>, "");
     CHECK(min(70 * one, threadIdx.x) == threadIdx.x && max(1.5f, 2.0 * one) == 2);
+    cudaGridDependencySynchronize();
     float4 zero = {0};
     const uint2 pair = {7};
     CHECK(zero.w == 0 && pair.x == 7 && pair.y == 0);

@@ -141,6 +141,17 @@ static void failures_name_their_cause(void **state) {
         assert_fails(texture, "textures");
 }
 
+static void a_mistake_in_a_templates_signature_is_an_error(void **state) {
+    rig_need_compiler(&rig, *state);
+    const tsm_compile_request request = {
+        .source = "template <class T> __global__ void k(unknown *x, T y) {}",
+        .kernels = STRINGS("k<int>")};
+    tsm_binary binary;
+    assert_ok(rig_try_compile(&rig, request, &binary), &rig.error);
+    assert_contains(tsm_text_string(&binary.log), "\"unknown\" is undefined");
+    tsm_binary_free(&binary);
+}
+
 /* A precompiled header is an open file that has lost its name. */
 static size_t nameless_files(void) {
     size_t count = 0;
@@ -198,6 +209,7 @@ int main(int count, char **words) {
         RIG_TEST(a_macro_for_a_header_reaches_it, "sm_90"),
         EVERYWHERE(a_grid_barrier_needs_a_gpu),
         EVERYWHERE(failures_name_their_cause),
+        RIG_TEST(a_mistake_in_a_templates_signature_is_an_error, "sm_90"),
         RIG_TEST(headers_are_precompiled_once_and_leave_no_file, "gfx942"),
         RIG_TEST(headers_are_precompiled_once_and_leave_no_file, "sm_90"),
     };

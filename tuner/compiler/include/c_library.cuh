@@ -47,6 +47,19 @@ using ::abs, ::labs, ::llabs, ::isfinite, ::isinf, ::isnan, ::signbit, ::nan, ::
 } // namespace std
 // clang-format on
 
+// Only NVIDIA's GPUs since Hopper let a kernel start before the one ahead of it has ended.
+#if defined(TSM_TARGET_CUDA) && __CUDA_ARCH__ >= 900
+#define TSM_GRID_CONTROL(action) asm volatile("griddepcontrol." action ";" ::: "memory")
+#else
+#define TSM_GRID_CONTROL(action)
+#endif
+template <class = void> TSM_INLINE void cudaGridDependencySynchronize() {
+    TSM_GRID_CONTROL("wait");
+}
+template <class = void> TSM_INLINE void cudaTriggerProgrammaticLaunchCompletion() {
+    TSM_GRID_CONTROL("launch_dependents");
+}
+
 #ifdef TSM_TARGET_CUDA
 #define CUDART_VERSION (__CUDACC_VER_MAJOR__ * 1000 + __CUDACC_VER_MINOR__ * 10)
 #define CUDA_VERSION CUDART_VERSION
