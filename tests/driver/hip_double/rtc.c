@@ -125,7 +125,8 @@ int hiprtcCompileProgram(void *handle, int count, const char *const *options) {
     program *self = handle;
     size_t size = 0;
     const int result = real()->hiprtcCompileProgram(self->real, count, options);
-    if (result != 0) return result;
+    /* With no names, this is a header that is being precompiled. */
+    if (result != 0 || self->name_count == 0) return result;
     real()->hiprtcGetCodeSize(self->real, &size);
     real()->hiprtcGetCode(self->real, tsm_text_extend(&self->code, size));
     tsm_binary binary = {0};
@@ -152,6 +153,14 @@ int hiprtcGetCode(void *handle, char *code) {
     const program *self = handle;
     memcpy(code, self->code.data, self->code.length);
     return 0;
+}
+
+int hiprtcGetBitcodeSize(void *handle, size_t *size) {
+    return real()->hiprtcGetBitcodeSize(((program *)handle)->real, size);
+}
+
+int hiprtcGetBitcode(void *handle, char *bitcode) {
+    return real()->hiprtcGetBitcode(((program *)handle)->real, bitcode);
 }
 
 int hiprtcDestroyProgram(void **handle) {

@@ -22,7 +22,8 @@ typedef struct cuda_compiler {
     tsm_nvrtc nvrtc;
     tsm_attempts attempts;
     tsm_precompiled_set precompiled;
-    int arch; /* of the request in hand */
+    tsm_hash checked; /* the latest source that passed check_templates */
+    int arch;         /* of the request in hand */
 } cuda_compiler;
 
 static void cuda_compiler_close(tsm_compiler *opaque) {
@@ -185,8 +186,30 @@ static tsm_status compile_once(cuda_compiler *compiler, const tsm_compile_reques
     return code == NVRTC_ERROR_OUT_OF_MEMORY ? tsm_fail_memory(error) : TSM_OK;
 }
 
+static bool names_template(const tsm_compile_request *request) {
+    for (size_t i = 0; i < request->kernels.count; i++)
+        if (strchr(request->kernels.items[i], '<')) return true;
+    return false;
+}
+
+/* After an error in a template's signature, NVRTC crashes when it comes to name an instance. So
+ * such a source is first read with no names, until it has passed once. */
+static tsm_status check_templates(cuda_compiler *compiler, const tsm_compile_request *request,
+                                  const tsm_unit *unit, tsm_binary *binary, tsm_error *error) {
+    tsm_hash subject = tsm_request_subject(request);
+    tsm_hash_add(&subject, unit->headers.data, unit->headers.length);
+    if (!names_template(request) || tsm_hash_equal(subject, compiler->checked)) return TSM_OK;
+    tsm_compile_request nameless = *request;
+    nameless.kernels.count = nameless.symbols.count = nameless.register_budget = 0;
+    TSM_TRY(compile_once(compiler, &nameless, unit, true, binary, error));
+    if (binary->compiled) compiler->checked = subject;
+    return TSM_OK;
+}
+
 static tsm_status compile_unit(tsm_compiler *compiler, const tsm_compile_request *request,
                                const tsm_unit *unit, tsm_binary *binary, tsm_error *error) {
+    TSM_TRY(check_templates(compiler, request, unit, binary, error));
+    if (binary->log.length) return TSM_OK;
     TSM_TRY(compile_once(compiler, request, unit, false, binary, error));
     if (!binary->compiled && strstr(tsm_text_string(&binary->log), "ptxas"))
         return compile_once(compiler, request, unit, true, binary, error);
