@@ -5,7 +5,6 @@
 
 #include "tuner/base/array.h"
 #include "tuner/base/map.h"
-#include "tuner/base/suggest.h"
 #include "tuner/check/plan.h"
 
 enum { FEWEST_DRAWS = 64 };
@@ -41,38 +40,12 @@ static tsm_status add(chooser *self, const tsm_config *config, tsm_error *error)
     return TSM_OK;
 }
 
-static tsm_status apply(const tsm_parameters *parameters, const tsm_setting *setting,
-                        tsm_config *config, tsm_error *error) {
-    tsm_suggestion suggestion = {.word = setting->name};
-    for (size_t i = 0; i < parameters->count; i++) {
-        const tsm_parameter *parameter = &parameters->items[i];
-        tsm_suggestion_offer(&suggestion, parameter->name);
-        if (strcmp(parameter->name, setting->name) != 0) continue;
-        for (size_t j = 0; j < parameter->count; j++) {
-            config->index[i] = (uint16_t)j;
-            if (parameter->values[j].number == setting->value.number) return TSM_OK;
-        }
-        return tsm_fail(error, TSM_ERROR_INPUT, "the spec does not list that value of %s",
-                        parameter->name);
-    }
-    tsm_error_set(error, TSM_ERROR_INPUT, "there is no parameter '%s'", setting->name);
-    tsm_suggestion_append(&suggestion, error);
-    return TSM_ERROR_INPUT;
-}
-
 static tsm_status add_named(chooser *self, const char *text, tsm_error *error) {
     const tsm_spec *spec = self->check->spec;
-    tsm_settings settings;
-    TSM_TRY(tsm_settings_parse(text, &self->check->arena, &settings, error));
-    tsm_config config = spec->defaults[self->problems[0]->device.vendor];
-    for (size_t i = 0; i < settings.count; i++)
-        TSM_TRY(apply(&spec->parameters, &settings.items[i], &config, error));
-    for (size_t i = 0; i < spec->parameters.count && !spec->has_default; i++) {
-        const tsm_parameter *parameter = &spec->parameters.items[i];
-        if (parameter->count > 1 && !tsm_settings_find(&settings, parameter->name))
-            return tsm_fail(error, TSM_ERROR_INPUT, "%s is not set, and the spec has no default",
-                            parameter->name);
-    }
+    const tsm_config *usual = &spec->defaults[self->problems[0]->device.vendor];
+    tsm_config config;
+    TSM_TRY(tsm_config_change(&spec->parameters, spec->has_default ? usual : NULL, text, &config,
+                              error));
     for (size_t i = 0; i < self->problem_count; i++)
         if (tsm_problem_allows(self->problems[i], &config)) return add(self, &config, error);
     const tsm_formula *broken = tsm_problem_forbids(self->problems[0], &config);

@@ -38,4 +38,9 @@ void tsm_config_json(const tsm_parameters *parameters, const tsm_config *config,
 tsm_status tsm_config_parse(const tsm_parameters *parameters, const char *text, tsm_config *config,
                             tsm_error *error);
 
+/* `usual` with the values that the text sets. Where that is NULL, the text must set every parameter
+ * that has a choice. */
+tsm_status tsm_config_change(const tsm_parameters *parameters, const tsm_config *usual,
+                             const char *text, tsm_config *config, tsm_error *error);
+
 #endif
