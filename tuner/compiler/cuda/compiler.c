@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "tuner/compiler/attempts.h"
+#include "tuner/compiler/cuda/listing.h"
 #include "tuner/compiler/cuda/options.h"
 #include "tuner/compiler/cuda/output.h"
 #include "tuner/compiler/cuda/pch_file.h"
@@ -126,6 +127,14 @@ static int fetch(int (*size_of)(void *, size_t *), int (*get)(void *, char *), v
     return code ? code : room ? get(program, room) : NVRTC_ERROR_OUT_OF_MEMORY;
 }
 
+static int make_listing(const tsm_nvrtc *nvrtc, void *program, tsm_binary *binary) {
+    tsm_text ptx = {0};
+    const int code = fetch(nvrtc->nvrtcGetPTXSize, nvrtc->nvrtcGetPTX, program, &ptx);
+    if (!code) tsm_cuda_list(tsm_text_string(&ptx), &binary->code, &binary->listing);
+    tsm_text_free(&ptx);
+    return binary->listing.failed ? NVRTC_ERROR_OUT_OF_MEMORY : code;
+}
+
 static int collect(const tsm_nvrtc *nvrtc, const tsm_compile_request *request, void *program,
                    tsm_binary *binary) {
     tsm_text expression = {0};
@@ -170,6 +179,7 @@ static tsm_status compile_once(cuda_compiler *compiler, const tsm_compile_reques
     if (!code) code = run_with_options(compiler, request, unit, quiet, program);
     if (program) fetch(nvrtc->nvrtcGetProgramLogSize, nvrtc->nvrtcGetProgramLog, program, &log);
     if (!code) code = collect(nvrtc, request, program, binary);
+    if (!code && request->wants_listing) code = make_listing(nvrtc, program, binary);
     binary->compiled = !code && binary->code.length;
     binary->resources =
         tsm_cuda_read_resources(tsm_text_string(&log), tsm_text_string(&binary->names));

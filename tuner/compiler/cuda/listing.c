@@ -18,14 +18,14 @@ typedef struct frame {
     size_t caller;
 } frame;
 
-typedef struct lister {
+typedef struct ptx_lister {
     const char *files; /* the PTX from its first .file on */
     frame *frames;
     size_t frame_count, frame_capacity;
     tsm_map latest; /* the latest frame at each location */
     size_t pending; /* the frame of the next instruction, if it has not been written */
     tsm_text *listing;
-} lister;
+} ptx_lister;
 
 static location read_location(const char *text) {
     char *end;
@@ -43,7 +43,7 @@ static tsm_hash key_of(location at) {
 
 /* .loc FILE LINE COLUMN[, function_name NAME, inlined_at FILE LINE COLUMN], where the second
  * location is that of an earlier .loc. */
-static void read_frame(lister *self, const char *line, size_t length) {
+static void read_frame(ptx_lister *self, const char *line, size_t length) {
     static const char inlined[] = "inlined_at";
     frame read = {read_location(line + strlen(".loc"))};
     const char *caller = memmem(line, length, inlined, strlen(inlined));
@@ -59,7 +59,7 @@ static void read_frame(lister *self, const char *line, size_t length) {
 }
 
 /* A name is written as a C string, with octal escapes for what is not ASCII. */
-static void add_file_name(const lister *self, long number) {
+static void add_file_name(const ptx_lister *self, long number) {
     for (const char *at = self->files; at; at = strstr(at + 1, "\t.file")) {
         char *name;
         if (strtol(at + strlen("\t.file"), &name, 10) != number || !(name = strchr(name, '"')))
@@ -78,7 +78,7 @@ static void add_file_name(const lister *self, long number) {
     }
 }
 
-static void add_place(lister *self) {
+static void add_place(ptx_lister *self) {
     for (size_t number = self->pending; number; number = self->frames[number - 1].caller) {
         const location at = self->frames[number - 1].at;
         tsm_text_add(self->listing, number == self->pending ? TSM_LISTING_PLACE : "\t");
@@ -114,7 +114,7 @@ void tsm_cuda_list(const char *ptx, const tsm_text *cubin, tsm_text *listing) {
     listing->failed |= !made;
     if (!made) return;
     const bool knows_widths = tsm_cuda_machine_lines(cubin, made, count);
-    lister self = {.files = strstr(ptx, "\t.file"), .listing = listing};
+    ptx_lister self = {.files = strstr(ptx, "\t.file"), .listing = listing};
     size_t number = 1;
     for (const char *line = ptx, *end; *line; line = end + (*end == '\n'), number++) {
         end = strchrnul(line, '\n');

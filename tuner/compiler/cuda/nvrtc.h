@@ -22,6 +22,8 @@ enum {
     F(nvrtcGetLoweredName, void *, const char *, const char **)                                    \
     F(nvrtcGetProgramLogSize, void *, size_t *)                                                    \
     F(nvrtcGetProgramLog, void *, char *)                                                          \
+    F(nvrtcGetPTXSize, void *, size_t *)                                                           \
+    F(nvrtcGetPTX, void *, char *)                                                                 \
     F(nvrtcGetCUBINSize, void *, size_t *)                                                         \
     F(nvrtcGetCUBIN, void *, char *)
 

@@ -60,5 +60,7 @@ void tsm_cuda_options(const tsm_nvrtc *nvrtc, const tsm_compile_request *request
         TSM_ADD_OPTION(options, "-default-device");
     if (!has_option(unit, "device-int128") && version >= 1105)
         TSM_ADD_OPTION(options, "--device-int128");
+    if (request->wants_listing && !has_option(unit, "-lineinfo") && !has_option(unit, "-line-info"))
+        TSM_ADD_OPTION(options, "-lineinfo");
     add_folders_and_own_options(nvrtc, request, unit, options);
 }

@@ -11,6 +11,7 @@
 
 #include "tuner/compiler/attempts.h"
 #include "tuner/compiler/hip/dialect.h"
+#include "tuner/compiler/hip/listing.h"
 #include "tuner/compiler/hip/target.h"
 #include "tuner/compiler/precompiled.h"
 #include "tuner/driver/hip/api.h"
@@ -282,7 +283,9 @@ static tsm_status hip_compile(tsm_compiler *compiler, const tsm_compile_request 
     *binary = (tsm_binary){0};
     if (self->has_comgr)
         TSM_TRY(tsm_hip_target_check(&self->comgr, self->version, request->target, error));
-    return tsm_attempts_compile(&self->attempts, self, request, binary, error);
+    TSM_TRY(tsm_attempts_compile(&self->attempts, self, request, binary, error));
+    if (!binary->compiled || !request->wants_listing) return TSM_OK;
+    return tsm_hip_list(&self->comgr, request, binary, error);
 }
 
 static tsm_status hip_compiler_open(tsm_compiler **compiler, char version[64], tsm_error *error) {

@@ -75,6 +75,7 @@ static void add_options(const tsm_compile_request *request, const tsm_unit *unit
                                         "-Wno-c++11-narrowing", "-Wno-register",
                                         "-ferror-limit=5",      "-cuid=tilesmith"};
     tsm_hip_input_add_option(input, "--offload-arch=", request->target);
+    if (request->wants_listing) tsm_hip_input_add_option(input, "-gline-tables-only", "");
     for (size_t i = 0; i < TSM_COUNT(fixed); i++) tsm_hip_input_add_option(input, fixed[i], "");
     for (size_t i = 0; i < TSM_COUNT(renamings); i++)
         tsm_hip_input_add_option(input, "-D", renamings[i]);
