@@ -12,15 +12,17 @@ typedef struct printing {
     format format;
     size_t printed;
     tsm_text text;
+    const tsm_explainer_options *explaining;
 } printing;
 
 static void add_section(const tsm_comparison *comparison, const tsm_sheet_section *section,
                         bool is_first, tsm_table *table) {
     tsm_table_cell(table, "%s", section->title);
-    const bool names_devices = is_first || section->extra_column;
+    const bool names_devices = is_first || section->extra_columns.count;
     for (size_t i = 0; names_devices && i < comparison->count; i++)
         tsm_table_cell(table, "%s", comparison->standings[i].device->label);
-    if (section->extra_column) tsm_table_cell(table, "%s", section->extra_column);
+    for (size_t i = 0; i < section->extra_columns.count; i++)
+        tsm_table_cell(table, "%s", section->extra_columns.items[i]);
     tsm_table_end_row(table);
     for (const tsm_sheet_row *row = section->rows; row; row = row->next) {
         tsm_table_cell(table, "%c %s", row->is_marked ? '*' : ' ', row->label);
@@ -98,7 +100,9 @@ static tsm_status print_all(printing *self, const tsm_catalog *catalog, const ts
         tsm_comparison_csv_header(catalog, &self->text);
         TSM_TRY(tsm_cli_print(&self->text, error));
     }
-    TSM_TRY(tsm_compare_each(catalog, print, self, error));
+    TSM_TRY(self->format == CSV
+                ? tsm_compare_each(catalog, print, self, error)
+                : tsm_compare_each_explained(catalog, self->explaining, print, self, error));
     return total ? print_total(self, total, error) : TSM_OK;
 }
 
@@ -112,7 +116,7 @@ static tsm_status choose_format(const char *name, format *chosen, tsm_error *err
 }
 
 static int run(const tsm_command *command, int argc, char **argv) {
-    tsm_comparing comparing = {0};
+    tsm_comparing comparing = TSM_USUAL_COMPARING;
     const char *format_name = "table";
     bool json = false;
     const tsm_option options[] = {
@@ -126,7 +130,7 @@ static int run(const tsm_command *command, int argc, char **argv) {
     tsm_error error;
     tsm_catalog catalog = {0};
     tsm_total total = {0};
-    printing self = {0};
+    printing self = {.explaining = &comparing.explaining};
     tsm_status status = choose_format(json ? "json" : format_name, &self.format, &error);
     if (status == TSM_OK)
         status = tsm_comparing_open(&comparing, operands.count ? operands.items[0] : NULL, &catalog,

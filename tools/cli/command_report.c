@@ -22,7 +22,7 @@ static tsm_status announce(const char *path, size_t size, bool as_json, tsm_erro
 }
 
 static int run(const tsm_command *command, int argc, char **argv) {
-    tsm_comparing comparing = {0};
+    tsm_comparing comparing = TSM_USUAL_COMPARING;
     tsm_output output = {.path = "report.html"};
     bool json = false;
     const tsm_option options[] = {
@@ -42,7 +42,8 @@ static int run(const tsm_command *command, int argc, char **argv) {
     if (status == TSM_OK && comparing.weights)
         status = tsm_total_build(&catalog, comparing.weights, &total, &error);
     if (status == TSM_OK)
-        status = tsm_report_html(&catalog, comparing.weights ? &total : NULL, &html, &error);
+        status = tsm_report_html(&catalog, &comparing.explaining, comparing.weights ? &total : NULL,
+                                 &html, &error);
     if (status == TSM_OK) status = tsm_output_write(&output, html.data, html.length, &error);
     status = tsm_output_finish(&output, status, &error);
     if (status == TSM_OK && tsm_output_is_file(&output))

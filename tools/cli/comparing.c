@@ -1,7 +1,9 @@
 #include "tools/cli/comparing.h"
 
-tsm_status tsm_comparing_open(const tsm_comparing *options, const char *kernel,
-                              tsm_catalog *catalog, tsm_error *error) {
+#include "tools/cli/targets.h"
+
+tsm_status tsm_comparing_open(tsm_comparing *options, const char *kernel, tsm_catalog *catalog,
+                              tsm_error *error) {
     const char *const usual = tsm_cli_database(NULL);
     const tsm_words *given = &options->databases;
     tsm_catalog_options wanted = {
@@ -22,5 +24,8 @@ tsm_status tsm_comparing_open(const tsm_comparing *options, const char *kernel,
         if (wanted.path_count > 1) tsm_error_prefix(error, "no database matches: ");
     }
     tsm_text_free(&shape);
-    return status;
+    TSM_TRY(status);
+    options->explaining.most = (size_t)options->most_explained;
+    options->explaining.compiling.warn = tsm_cli_warn;
+    return tsm_cli_targets(&options->targets, &catalog->arena, &options->explaining.targets, error);
 }

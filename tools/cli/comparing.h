@@ -3,12 +3,17 @@
 #define TSM_CLI_COMPARING_H
 
 #include "tools/cli/stored.h"
-#include "tuner/report/catalog.h"
+#include "tuner/report/explainer.h"
 
 typedef struct tsm_comparing {
-    tsm_words databases, prices;
+    tsm_words databases, prices, targets;
     const char *shape, *baseline, *weights;
+    int64_t most_explained;
+    tsm_explainer_options explaining; /* its targets live in the catalog */
 } tsm_comparing;
+
+#define TSM_USUAL_COMPARING                                                                        \
+    { .most_explained = 8 }
 
 #define TSM_OPTIONS_COMPARING(options)                                                             \
     {"--db", TSM_OPTION_LIST, &(options)->databases, "FILE",                                       \
@@ -18,13 +23,19 @@ typedef struct tsm_comparing {
          "the device that the others are set against (the first of NVIDIA's)"},                    \
         {"--weights", TSM_OPTION_TEXT, &(options)->weights, "CAPTURE",                             \
          "also weigh the kernels by a capture's shares of the time"},                              \
+        {"--target", TSM_OPTION_LIST, &(options)->targets, "ARCH,...",                             \
+         "also explain the baseline's winner for these, which were not measured"},                 \
+        {"--spec", TSM_OPTION_TEXT, &(options)->explaining.spec_path, "FILE",                      \
+         "the spec to explain with (the one that was tuned)"},                                     \
+        {"--explain", TSM_OPTION_INTEGER, &(options)->most_explained, "N",                         \
+         "explain the winners of the first N comparisons (8)"},                                    \
     {                                                                                              \
         "--price", TSM_OPTION_LIST, &(options)->prices, "DEVICE=RATE",                             \
             "a device's price per hour, and may be repeated"                                       \
     }
 
 /* `kernel` may be NULL. Close the catalog whatever the status. */
-tsm_status tsm_comparing_open(const tsm_comparing *options, const char *kernel,
-                              tsm_catalog *catalog, tsm_error *error);
+tsm_status tsm_comparing_open(tsm_comparing *options, const char *kernel, tsm_catalog *catalog,
+                              tsm_error *error);
 
 #endif

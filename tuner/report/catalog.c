@@ -76,7 +76,7 @@ static tsm_status label_devices(tsm_catalog *catalog, tsm_error *error) {
     return tsm_phrases_status(&phrases, error);
 }
 
-static const char *without_brands(const char *label) {
+const char *tsm_without_brands(const char *label) {
     static const char *const brands[] = {"NVIDIA ",   "GeForce ", "Tesla ", "AMD ",
                                          "Instinct ", "Radeon ",  "PRO "};
     for (size_t i = 0; i < TSM_COUNT(brands); i++)
@@ -88,10 +88,10 @@ static const char *without_brands(const char *label) {
 static void abbreviate_devices(tsm_catalog *catalog) {
     for (size_t i = 0; i < catalog->device_count; i++) {
         tsm_catalog_device *device = &catalog->devices[i];
-        const char *brief = without_brands(device->label);
+        const char *brief = tsm_without_brands(device->label);
         size_t alike = 0;
         for (size_t j = 0; j < catalog->device_count; j++)
-            alike += !strcmp(brief, without_brands(catalog->devices[j].label));
+            alike += !strcmp(brief, tsm_without_brands(catalog->devices[j].label));
         device->brief = alike == 1 ? brief : device->label;
     }
 }

@@ -46,4 +46,7 @@ void tsm_catalog_close(tsm_catalog *catalog);
 /* The position after the last entry that has the kernel and shape of the one at `first`. */
 size_t tsm_catalog_group_end(const tsm_catalog *catalog, size_t first);
 
+/* A device's name without the maker's and the range's. */
+const char *tsm_without_brands(const char *name);
+
 #endif

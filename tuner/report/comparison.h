@@ -3,6 +3,7 @@
 #define TSM_REPORT_COMPARISON_H
 
 #include "tuner/report/catalog.h"
+#include "tuner/report/explained.h"
 #include "tuner/report/trial_set.h"
 
 /* How one device did. Its trials are those of the winner's source and timing method. */
@@ -35,7 +36,9 @@ typedef struct tsm_transfer {
 typedef enum tsm_remark_kind {
     TSM_REMARK_NOT_COMPARABLE,
     TSM_REMARK_NOTE,
-    TSM_REMARK_MISSING
+    TSM_REMARK_MISSING,
+    TSM_REMARK_REASON, /* why winners differ */
+    TSM_REMARK_FINDING /* of explain, at a source line */
 } tsm_remark_kind;
 
 typedef struct tsm_remark {
@@ -65,6 +68,7 @@ typedef struct tsm_comparison {
 
     bool comparable;
     tsm_remark *remarks;
+    const tsm_explained *explained; /* or NULL */
 } tsm_comparison;
 
 typedef tsm_status tsm_comparison_visitor(void *user, const tsm_comparison *comparison,

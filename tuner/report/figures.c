@@ -73,11 +73,10 @@ static void transfers_json(const tsm_comparison *comparison, tsm_text *json) {
 }
 
 static void remarks_json(const tsm_comparison *comparison, tsm_text *json) {
-    static const char *const kinds[] = {"not_comparable", "note", "missing"};
     tsm_json_open(json, "remarks", '[');
     for (const tsm_remark *remark = comparison->remarks; remark; remark = remark->next) {
         tsm_json_open(json, NULL, '{');
-        tsm_json_string(json, "kind", kinds[remark->kind]);
+        tsm_json_string(json, "kind", tsm_remark_kind_name(remark->kind));
         tsm_json_string(json, "text", remark->text);
         tsm_json_string(json, "command", remark->command);
         tsm_json_close(json, '}');
@@ -107,6 +106,7 @@ void tsm_comparison_json(const tsm_comparison *comparison, tsm_text *json, const
     tsm_json_close(json, '}');
     tsm_json_string(json, "cheapest", cheapest ? cheapest->device->label : NULL);
     remarks_json(comparison, json);
+    tsm_explained_json(comparison->explained, json, "explanations");
     tsm_json_close(json, '}');
 }
 

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "tuner/report/html_source.h"
+#include "tuner/report/html_text.h"
 #include "tuner/report/render.h"
 
 static const char head[] = {
@@ -30,57 +32,40 @@ static const char *const scripts[] = {
 };
 
 /* Beyond these, comparisons start folded, and tables no longer stand in two columns. */
-enum { OPEN_COMPARISONS = 2, NARROW_DEVICES = 3, COLORS = 8 };
+enum { OPEN_COMPARISONS = 2, NARROW_DEVICES = 3 };
 
 typedef struct page {
     tsm_text *html;
     size_t comparison_count;
 } page;
 
-static void add_text(tsm_text *html, const char *text) {
-    for (;; text++) {
-        const size_t plain = strcspn(text, "<>&\"'");
-        tsm_text_add_bytes(html, text, plain);
-        if (!*(text += plain)) return;
-        const char *name = *text == '<' ? "lt" : *text == '>' ? "gt" : *text == '&' ? "amp" : NULL;
-        tsm_text_format(html, "&%s;", name ? name : *text == '"' ? "quot" : "#39");
-    }
-}
-
-/* `before` and `after` are markup, and `text` is not. */
-static void add_between(tsm_text *html, const char *before, const char *text, const char *after) {
-    tsm_text_add(html, before);
-    add_text(html, text);
-    tsm_text_add(html, after);
-}
-
 static void add_cell(tsm_text *html, const tsm_sheet_cell *cell) {
     if (!cell->text) {
         tsm_text_add(html, "<td class=\"missing\" title=\"missing\">&ndash;</td>");
     } else if (isnan(cell->share)) {
-        add_between(html, "<td>", cell->text, "</td>");
+        tsm_html_between(html, "<td>", cell->text, "</td>");
     } else {
         tsm_text_format(html, "<td class=\"share\" style=\"--share:%.3f\">", cell->share);
-        add_between(html, "", cell->text, "</td>");
+        tsm_html_between(html, "", cell->text, "</td>");
     }
 }
 
 static void add_section(tsm_text *html, const tsm_comparison *comparison,
                         const tsm_sheet_section *section) {
     tsm_text_format(html, "<div class=\"%s\"><table><thead><tr>", section->name);
-    add_between(html, "<th>", section->title, "</th>");
+    tsm_html_between(html, "<th>", section->title, "</th>");
     for (size_t i = 0; i < comparison->count; i++) {
         const tsm_catalog_device *device = comparison->standings[i].device;
         tsm_text_format(html, "<th scope=\"col\" class=\"device color%td\">",
-                        (device - comparison->catalog->devices) % COLORS);
-        add_between(html, "", device->brief, "</th>");
+                        (device - comparison->catalog->devices) % TSM_DEVICE_COLORS);
+        tsm_html_between(html, "", device->brief, "</th>");
     }
-    if (section->extra_column)
-        add_between(html, "<th scope=\"col\">", section->extra_column, "</th>");
+    for (size_t i = 0; i < section->extra_columns.count; i++)
+        tsm_html_between(html, "<th scope=\"col\">", section->extra_columns.items[i], "</th>");
     tsm_text_add(html, "</tr></thead><tbody>\n");
     for (const tsm_sheet_row *row = section->rows; row; row = row->next) {
         tsm_text_add(html, row->is_marked ? "<tr class=\"differs\">" : "<tr>");
-        add_between(html, "<th scope=\"row\">", row->label, "</th>");
+        tsm_html_between(html, "<th scope=\"row\">", row->label, "</th>");
         for (size_t i = 0; i < tsm_sheet_width(comparison, section); i++)
             add_cell(html, &row->cells[i]);
         tsm_text_add(html, "</tr>\n");
@@ -91,11 +76,11 @@ static void add_section(tsm_text *html, const tsm_comparison *comparison,
 static void add_remarks(tsm_text *html, const tsm_comparison *comparison) {
     tsm_text_add(html, "<ul class=\"remarks\">\n");
     for (const tsm_remark *remark = comparison->remarks; remark; remark = remark->next) {
-        tsm_text_format(html, "<li%s><b>%s</b><span>",
-                        remark->kind == TSM_REMARK_NOT_COMPARABLE ? " class=\"warning\"" : "",
-                        tsm_remark_title(remark->kind));
-        add_text(html, remark->text);
-        if (remark->command) add_between(html, " <code>", remark->command, "</code>");
+        if (remark->kind == TSM_REMARK_FINDING) continue; /* it stands beside its line */
+        tsm_text_format(html, "<li class=\"%s\"><b>%s</b><span>",
+                        tsm_remark_kind_name(remark->kind), tsm_remark_title(remark->kind));
+        tsm_html_text(html, remark->text);
+        if (remark->command) tsm_html_between(html, " <code>", remark->command, "</code>");
         tsm_text_add(html, "</span></li>\n");
     }
     tsm_text_add(html, "</ul>\n");
@@ -106,12 +91,13 @@ static tsm_status add_comparison(void *user, const tsm_comparison *comparison, t
     tsm_text *html = self->html;
     tsm_text_format(html, "<details class=\"comparison\"%s>",
                     self->comparison_count++ < OPEN_COMPARISONS ? " open" : "");
-    add_between(html, "<summary><h3>", comparison->kernel, "</h3>");
-    add_between(html, "<span class=\"shape\">", comparison->shape, "</span>");
+    tsm_html_between(html, "<summary><h3>", comparison->kernel, "</h3>");
+    tsm_html_between(html, "<span class=\"shape\">", comparison->shape, "</span>");
     if (!comparison->comparable)
-        add_between(html, "<span class=\"badge\">",
-                    comparison->count > 2 ? "some times not comparable" : "times not comparable",
-                    "</span>");
+        tsm_html_between(html, "<span class=\"badge\">",
+                         comparison->count > 2 ? "some times not comparable"
+                                               : "times not comparable",
+                         "</span>");
     tsm_text_add(html, "</summary>\n");
     tsm_text_format(html, "<div class=\"sheet%s\">\n",
                     comparison->count > NARROW_DEVICES ? " wide" : "");
@@ -123,6 +109,7 @@ static tsm_status add_comparison(void *user, const tsm_comparison *comparison, t
     tsm_arena_free(&arena);
     tsm_text_add(html, "</div>\n");
     add_remarks(html, comparison);
+    if (comparison->explained) tsm_html_add_source(comparison->explained, html);
     tsm_text_add(html, "<script type=\"application/json\" class=\"figures\">\n");
     tsm_comparison_json(comparison, html, NULL);
     tsm_text_add(html, "</script>\n<script type=\"application/json\" class=\"trials\">\n");
@@ -137,7 +124,7 @@ static tsm_status add_total(const tsm_total *total, tsm_text *html, tsm_error *e
     tsm_sheet_section *section;
     const tsm_status status = tsm_sheet_build_total(total, &arena, &heading, &section, error);
     if (status == TSM_OK) {
-        add_between(html, "<section class=\"panel workload\"><h3>", heading.kernel, "</h3>\n");
+        tsm_html_between(html, "<section class=\"panel workload\"><h3>", heading.kernel, "</h3>\n");
         tsm_text_format(html, "<div class=\"sheet%s\">\n",
                         heading.count > NARROW_DEVICES ? " wide" : "");
         for (; section; section = section->next) add_section(html, &heading, section);
@@ -149,14 +136,14 @@ static tsm_status add_total(const tsm_total *total, tsm_text *html, tsm_error *e
     return status;
 }
 
-tsm_status tsm_report_html(const tsm_catalog *catalog, const tsm_total *total, tsm_text *html,
-                           tsm_error *error) {
+tsm_status tsm_report_html(const tsm_catalog *catalog, const tsm_explainer_options *explaining,
+                           const tsm_total *total, tsm_text *html, tsm_error *error) {
     const char *mark = strstr(head, "</style>");
     tsm_text_add_bytes(html, head, (size_t)(mark - head));
     tsm_text_add(html, style);
     tsm_text_add(html, mark);
     if (total) TSM_TRY(add_total(total, html, error));
-    TSM_TRY(tsm_compare_each(catalog, add_comparison, &(page){html}, error));
+    TSM_TRY(tsm_compare_each_explained(catalog, explaining, add_comparison, &(page){html}, error));
     tsm_text_add(html, "</main>\n<footer>Made by Tilesmith " TSM_VERSION
                        "</footer>\n<script>\n\"use strict\";\n");
     for (size_t i = 0; i < TSM_COUNT(scripts); i++) tsm_text_add(html, scripts[i]);

@@ -32,7 +32,8 @@ static void add_section(const tsm_comparison *comparison, const tsm_sheet_sectio
     add_cell(markdown, section->title, false);
     for (size_t i = 0; i < comparison->count; i++)
         add_cell(markdown, comparison->standings[i].device->label, false);
-    if (section->extra_column) add_cell(markdown, section->extra_column, false);
+    for (size_t i = 0; i < section->extra_columns.count; i++)
+        add_cell(markdown, section->extra_columns.items[i], false);
     tsm_text_add(markdown, "\n|---|");
     for (size_t i = 0; i < width; i++) tsm_text_add(markdown, "--:|");
     for (const tsm_sheet_row *row = section->rows; row; row = row->next) {

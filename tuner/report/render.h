@@ -2,6 +2,7 @@
 #ifndef TSM_REPORT_RENDER_H
 #define TSM_REPORT_RENDER_H
 
+#include "tuner/report/explainer.h"
 #include "tuner/report/sheet.h"
 
 /* One object, on one line. `key` is NULL at the top level. */
@@ -19,8 +20,8 @@ void tsm_total_json(const tsm_total *total, tsm_text *json);
 void tsm_total_csv(const tsm_total *total, tsm_text *csv);
 
 /* The whole report: one page that loads nothing else. `total` may be NULL. */
-tsm_status tsm_report_html(const tsm_catalog *catalog, const tsm_total *total, tsm_text *html,
-                           tsm_error *error);
+tsm_status tsm_report_html(const tsm_catalog *catalog, const tsm_explainer_options *explaining,
+                           const tsm_total *total, tsm_text *html, tsm_error *error);
 
 /* The trials that the report's charts are drawn from, column by column. */
 void tsm_comparison_trials_json(const tsm_comparison *comparison, tsm_text *json, const char *key);

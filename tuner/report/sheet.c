@@ -11,6 +11,7 @@ typedef struct layout {
     tsm_phrases phrases;
     tsm_sheet_section **next_section;
     tsm_sheet_row **next_row;
+    size_t width; /* of the section under way */
 } layout;
 
 typedef tsm_sheet_cell cell_maker(tsm_phrases *phrases, const tsm_standing *standing);
@@ -23,7 +24,8 @@ static tsm_sheet_cell shaded(tsm_phrases *phrases, double fraction) {
     return (tsm_sheet_cell){tsm_phrase_percent(phrases, fraction), fraction > 1 ? 1 : fraction};
 }
 
-static void begin_section(layout *self, const char *name, const char *title, const char *extra) {
+static void begin_wide_section(layout *self, const char *name, const char *title,
+                               tsm_strings extra) {
     tsm_sheet_section *section = tsm_arena_array(self->phrases.arena, 1, sizeof *section);
     self->phrases.failed |= !section;
     if (!section) return;
@@ -31,11 +33,21 @@ static void begin_section(layout *self, const char *name, const char *title, con
     *self->next_section = section;
     self->next_section = &section->next;
     self->next_row = &section->rows;
+    self->width = tsm_sheet_width(self->comparison, section);
+}
+
+/* `extra` is the heading of one more column, or NULL. */
+static void begin_section(layout *self, const char *name, const char *title, const char *extra) {
+    const char **heading = tsm_arena_array(self->phrases.arena, 1, sizeof *heading);
+    self->phrases.failed |= !heading;
+    if (!heading) return;
+    *heading = extra;
+    begin_wide_section(self, name, title, (tsm_strings){heading, extra != NULL});
 }
 
 /* Its cells start out missing. NULL when memory runs out. */
 static tsm_sheet_row *begin_row(layout *self, const char *label) {
-    const size_t width = self->comparison->count + 1;
+    const size_t width = self->width;
     tsm_sheet_row *row = tsm_arena_array(self->phrases.arena, 1, sizeof *row);
     tsm_sheet_cell *cells = tsm_arena_array(self->phrases.arena, width, sizeof *cells);
     if (!row || !cells || self->phrases.failed) {
@@ -190,6 +202,23 @@ static void add_costs(layout *self) {
     add_row(self, "Break-even price", break_even_cell);
 }
 
+static void add_explained(layout *self) {
+    const tsm_explained *explained = self->comparison->explained;
+    const size_t others = explained->count - explained->measured_count;
+    const char **headings = tsm_arena_array(self->phrases.arena, others + 1, sizeof *headings);
+    self->phrases.failed |= !headings;
+    for (size_t i = 0; headings && i < others; i++)
+        headings[i] = tsm_phrase(&self->phrases, "%s, not measured",
+                                 explained->devices[explained->measured_count + i].brief);
+    begin_wide_section(self, "explained", "Counted in one block", (tsm_strings){headings, others});
+    for (size_t number = 0; tsm_explained_row_label(number); number++) {
+        tsm_sheet_row *row = begin_row(self, tsm_explained_row_label(number));
+        for (size_t i = 0; row && i < explained->count; i++)
+            row->cells[i] =
+                plain(tsm_explained_cell(&self->phrases, &explained->devices[i], number));
+    }
+}
+
 tsm_status tsm_sheet_build(const tsm_comparison *comparison, tsm_arena *arena,
                            tsm_sheet_section **sections, tsm_error *error) {
     layout self = {comparison, {arena}, sections};
@@ -198,6 +227,7 @@ tsm_status tsm_sheet_build(const tsm_comparison *comparison, tsm_arena *arena,
     if (comparison->count > 1) add_transfers(&self);
     if (comparison->price_basis) add_costs(&self);
     add_resources(&self);
+    if (comparison->explained) add_explained(&self);
     begin_section(&self, "source", "Measurements", NULL);
     add_row(&self, "Architecture", arch_cell);
     add_row(&self, "Origin", origin_cell);
@@ -264,7 +294,11 @@ tsm_status tsm_sheet_build_total(const tsm_total *total, tsm_arena *arena, tsm_c
 }
 
 const char *tsm_remark_title(tsm_remark_kind kind) {
-    return kind == TSM_REMARK_NOT_COMPARABLE ? "Not comparable"
-           : kind == TSM_REMARK_NOTE         ? "Note"
-                                             : "Missing";
+    static const char *const titles[] = {"Not comparable", "Note", "Missing", "Why", "Finding"};
+    return titles[kind];
+}
+
+const char *tsm_remark_kind_name(tsm_remark_kind kind) {
+    static const char *const names[] = {"not_comparable", "note", "missing", "why", "finding"};
+    return names[kind];
 }

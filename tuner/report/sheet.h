@@ -20,7 +20,7 @@ typedef struct tsm_sheet_row {
 typedef struct tsm_sheet_section {
     const char *name; /* one fixed word */
     const char *title;
-    const char *extra_column; /* the heading of a column after the devices', or NULL */
+    tsm_strings extra_columns; /* the headings of columns after the devices' */
     tsm_sheet_row *rows;
     struct tsm_sheet_section *next;
 } tsm_sheet_section;
@@ -35,10 +35,11 @@ tsm_status tsm_sheet_build_total(const tsm_total *total, tsm_arena *arena, tsm_c
 
 static inline size_t tsm_sheet_width(const tsm_comparison *comparison,
                                      const tsm_sheet_section *section) {
-    return comparison->count + (section->extra_column != NULL);
+    return comparison->count + section->extra_columns.count;
 }
 
-/* "Not comparable", "Note" or "Missing". */
+/* For people, such as "Not comparable", and for programs, such as "not_comparable". */
 const char *tsm_remark_title(tsm_remark_kind kind);
+const char *tsm_remark_kind_name(tsm_remark_kind kind);
 
 #endif
