@@ -5,7 +5,7 @@
 
 #include "tuner/base/array.h"
 
-enum { MOST_REFINEMENTS = 32, SIZE_STEP = 64 };
+enum { MOST_REFINEMENTS = 24, MOST_CORNERS = 16, SIZE_STEP = 64 };
 
 /* A probe of a large buffer is left out if it is expected to take longer. */
 static const double longest_large_probe = 3;
@@ -17,6 +17,7 @@ typedef struct planner {
     size_t dimension_count;
     tsm_buffer_sizes own_sizes;
     double spent, last_seconds;
+    size_t refinements, corners;
 
     /* The largest probe so far, from which the time of others is estimated. */
     int64_t timed_elements;
@@ -198,21 +199,62 @@ static bool next_toward(planner *self, tsm_point failure, tsm_point *point) {
     return is_worth_trying(self, point);
 }
 
+static bool next_refinement(planner *self, tsm_point *point) {
+    if (self->refinements == MOST_REFINEMENTS) return false;
+    for (size_t i = 0; i < self->probes->count; i++) {
+        const tsm_probe *probe = &self->probes->items[i];
+        if (!is_small_failure(probe) || !next_toward(self, probe->point, point)) continue;
+        self->refinements++;
+        return true;
+    }
+    return false;
+}
+
+/* Tries each end of every other dimension's range, with this dimension as `point` has it. */
+static bool next_corner_at(planner *self, size_t limited, tsm_point *point) {
+    for (size_t i = 0; i < self->dimension_count; i++) {
+        const tsm_range verified = self->dimensions[i].verified;
+        const int64_t ends[] = {verified.low, verified.high}, own = point->values[i];
+        for (size_t end = 0; end < TSM_COUNT(ends) && i != limited; end++) {
+            tsm_buffer_sizes sizes;
+            point->values[i] = ends[end];
+            if (ends[end] == own || !tsm_chooser_can_use(self->chooser, point, &sizes)) continue;
+            const bool is_inside = tsm_range_judge(&self->range, point->values, sizes) == TSM_RANGE_INSIDE;
+            if (is_inside && !sizes.large && is_worth_trying(self, point)) return true;
+        }
+        point->values[i] = own;
+    }
+    return false;
+}
+
+/* A limit that was found with the other dimensions as tuned may not hold where they differ, as in a
+ * kernel that is right only while one dimension is below another. */
+static bool next_corner(planner *self, tsm_point *point) {
+    if (self->corners == MOST_CORNERS) return false;
+    derive_range(self);
+    for (size_t i = 0; i < self->dimension_count; i++) {
+        const tsm_range allowed = self->dimensions[i].allowed;
+        const int64_t limits[] = {allowed.low, allowed.high};
+        for (size_t side = 0; side < TSM_COUNT(limits); side++) {
+            if (limits[side] == INT64_MIN || limits[side] == INT64_MAX) continue;
+            *point = self->chooser->own;
+            point->values[i] = limits[side];
+            if (!next_corner_at(self, i, point)) continue;
+            self->corners++;
+            return true;
+        }
+    }
+    return false;
+}
+
 /* The steps come first: a kernel that needs aligned sizes fails right beside the tuned shape, and
  * a pass at another aligned one must not vouch for all that lies between. */
 static tsm_status refine(planner *self, tsm_error *error) {
     if (!has_other_shapes_with(self, is_small_failure)) return TSM_OK;
-    TSM_TRY(try_form(self, TSM_FORM_STEP_UP, REQUIRED, error));
-    TSM_TRY(try_form(self, TSM_FORM_STEP_DOWN, REQUIRED, error));
-    for (size_t i = 0, refinements = 0;
-         i < self->probes->count && refinements < MOST_REFINEMENTS;) {
-        const tsm_probe *probe = &self->probes->items[i++];
-        tsm_point point;
-        if (!is_small_failure(probe) || !next_toward(self, probe->point, &point)) continue;
+    for (tsm_shape_form form = TSM_FORM_STEP_UP; form <= TSM_FORM_EVEN_STEP_DOWN; form++)
+        TSM_TRY(try_form(self, form, REQUIRED, error));
+    for (tsm_point point; next_refinement(self, &point) || next_corner(self, &point);)
         TSM_TRY(try_shape(self, &point, OPTIONAL, error));
-        refinements++;
-        i = 0;
-    }
     return TSM_OK;
 }
 
@@ -296,5 +338,6 @@ tsm_status tsm_probe_plan_run(const tsm_probe_plan *plan, tsm_error *error) {
     TSM_TRY(retry_failures(&self, error));
     TSM_TRY(refine(&self, error));
     if (!is_first || !plan->tries_large || !has_other_shapes_with(&self, was_judged)) return TSM_OK;
-    return try_large_buffers(&self, error);
+    TSM_TRY(try_large_buffers(&self, error));
+    return refine(&self, error);
 }

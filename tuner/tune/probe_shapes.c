@@ -146,6 +146,13 @@ static int64_t scaled(int64_t value, double factor) {
     return (int64_t)fmin(fmax(1, (double)value * factor), largest_value);
 }
 
+/* The next positive value in this direction that leaves this remainder, or else `own`. */
+static int64_t step_to(int64_t own, int direction, int64_t modulus, int64_t remainder) {
+    for (int64_t value = own + direction; value > 0; value += direction)
+        if (value % modulus == remainder) return value;
+    return own;
+}
+
 /* `place` counts the free dimensions before this one, and `is_singled_out` is the form's own. */
 static int64_t wanted_value(tsm_shape_form form, int64_t own, size_t place, size_t free_count,
                             bool is_singled_out) {
@@ -159,8 +166,10 @@ static int64_t wanted_value(tsm_shape_form form, int64_t own, size_t place, size
     case TSM_FORM_LARGER: return (scaled(own, pow(4, 1 / (double)free_count)) + 2) | 1;
     case TSM_FORM_THIN: return is_singled_out ? 1 : primes[place % TSM_COUNT(primes)];
     case TSM_FORM_LONG: return is_singled_out ? (scaled(own, 8) + 4) | 1 : scaled(own, 0.125) | 1;
-    case TSM_FORM_STEP_UP: return is_singled_out ? own + 1 : own;
-    case TSM_FORM_STEP_DOWN: return is_singled_out && own > 1 ? own - 1 : own;
+    case TSM_FORM_STEP_UP: return is_singled_out ? step_to(own, 1, 2, 1) : own;
+    case TSM_FORM_EVEN_STEP_UP: return is_singled_out ? step_to(own, 1, 4, 2) : own;
+    case TSM_FORM_STEP_DOWN: return is_singled_out ? step_to(own, -1, 2, 1) : own;
+    case TSM_FORM_EVEN_STEP_DOWN: return is_singled_out ? step_to(own, -1, 4, 2) : own;
     }
     return own;
 }
@@ -175,7 +184,7 @@ bool tsm_choose_form(const tsm_shape_chooser *chooser, tsm_shape_form form, size
         if (is_free(chooser, i))
             wanted.values[i] =
                 wanted_value(form, chooser->own.values[i], place++, free_count, i == dimension);
-    if (form == TSM_FORM_STEP_DOWN) return make_usable(chooser, &wanted, -1, point);
+    if (form >= TSM_FORM_STEP_DOWN) return make_usable(chooser, &wanted, -1, point);
     if (make_usable(chooser, &wanted, 1, point)) return true;
     /* Where the spec sets a limit short of the wanted size, that limit is the shape to try. */
     const bool grows = form == TSM_FORM_LARGER || form == TSM_FORM_LONG;

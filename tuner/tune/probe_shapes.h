@@ -36,8 +36,10 @@ typedef enum tsm_shape_form {
     /* These single out one dimension. */
     TSM_FORM_THIN, /* it is the smallest */
     TSM_FORM_LONG, /* it grows as the others shrink */
-    TSM_FORM_STEP_UP,
-    TSM_FORM_STEP_DOWN
+    TSM_FORM_STEP_UP, /* to the next odd value, */
+    TSM_FORM_EVEN_STEP_UP, /* or the next even one that is no multiple of four */
+    TSM_FORM_STEP_DOWN,
+    TSM_FORM_EVEN_STEP_DOWN
 } tsm_shape_form;
 
 /* Each of these gives a usable shape other than the tuned one, or false. */
