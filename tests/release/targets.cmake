@@ -1,0 +1,2 @@
+add_executable(release_application release/application.c)
+target_link_libraries(release_application PRIVATE tilesmith_shared sanitizer_defaults)
