@@ -24,8 +24,9 @@ typedef struct tsm_provenance {
     const char *method; /* such as "cold/1" or "warm/1"; times of two methods do not compare */
     const char *origin; /* one of the two below */
     bool verified;
-    /* The version of the verification, and then a space and the default configuration where that
-     * gave the expected outputs. Empty for what was imported, or measured by release 0.1. */
+    /* The version of the verification; a plus and a hash, where data files are named by the shape;
+     * and a space and the default, where that gave the expected outputs. Empty for what was
+     * imported, or measured by release 0.1. */
     const char *check;
 } tsm_provenance;
 

@@ -5,8 +5,8 @@
 #include "db/scope.h"
 
 /* Format 1 has neither rules nor ranges, so what those forbid becomes constraints of the winner's
- * recipe. TSM_ERROR_INPUT if that library could not launch the winner. */
-tsm_status tsm_downgrade_winner(const tsm_db_problem *problem, const tsm_winner_scope *scope,
-                                tsm_arena *arena, tsm_db_winner *winner, tsm_error *error);
+ * recipe. TSM_ERROR_REFUSED, with no message, if that library could not launch the winner. */
+tsm_status tsm_downgrade_winner(const char *arch, const tsm_winner_scope *scope, tsm_arena *arena,
+                                tsm_db_winner *winner, tsm_error *error);
 
 #endif

@@ -1,8 +1,7 @@
 -- Turns format 1 into format 2. Format 1's script describes the columns that are not described
 -- here. tsm_checksum() is db/checksum.h over a row's values, and is defined by db/connection.c.
 
--- A check is the version of the verification, followed by the default configuration where that gave
--- the expected outputs. It is '' for results of format 1.
+-- How a result was verified: see tsm_provenance in db/db.h. It is '' for results of format 1.
 ALTER TABLE trial ADD COLUMN checked TEXT NOT NULL DEFAULT '';
 -- Trials of one problem that ran the same code with the same launch share this. 0 is unknown.
 ALTER TABLE trial ADD COLUMN identity INTEGER NOT NULL DEFAULT 0;

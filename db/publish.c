@@ -64,27 +64,42 @@ static tsm_status copy_winner(publication *self, const tsm_db_problem *problem,
     return copy_probes(self, key, winner->default_config, &winner->default_code, error);
 }
 
-/* Format 1 has room for one winner, and there the plain one comes first. */
+/* TSM_ERROR_REFUSED for a winner that format 1 cannot hold. */
+static tsm_status publish_winner(publication *self, const tsm_db_problem *problem,
+                                 tsm_winner_kind kind, tsm_arena *arena, bool *is_copied,
+                                 tsm_error *error) {
+    tsm_db_winner winner;
+    tsm_winner_scope scope;
+    TSM_TRY(tsm_copy_read_winner(self->copy.from, problem->id, kind, arena, &winner, error));
+    if (!winner.config || !winner.recipe) return TSM_OK;
+    TSM_TRY(tsm_db_winner_scope(self->copy.from, problem, &winner, arena, &scope, error));
+    self->withdrawn_count += scope.withdrawn != NULL;
+    if (scope.withdrawn) return TSM_OK;
+    if (self->copy.to->format == 1)
+        TSM_TRY(tsm_downgrade_winner(problem->key.arch, &scope, arena, &winner, error));
+    *is_copied = true;
+    return copy_winner(self, problem, &winner, error);
+}
+
+/* Format 1 has room for one winner: the best that its library can launch. */
 static tsm_status publish_winners(publication *self, const tsm_db_problem *problem,
                                   tsm_arena *arena, tsm_error *error) {
-    static const tsm_winner_kind kinds[] = {TSM_WINNER_PLAIN, TSM_WINNER_BEST};
-    tsm_db *from = self->copy.from;
-    const bool is_format_1 = self->copy.to->format == 1;
-    size_t copied = 0;
-    for (size_t i = 0; i < TSM_COUNT(kinds) && !(is_format_1 && copied); i++) {
-        tsm_db_winner winner;
-        tsm_winner_scope scope;
-        TSM_TRY(tsm_copy_read_winner(from, problem->id, kinds[i], arena, &winner, error));
-        if (!winner.config || !winner.recipe) continue;
-        TSM_TRY(tsm_db_winner_scope(from, problem, &winner, arena, &scope, error));
-        self->withdrawn_count += scope.withdrawn != NULL;
-        if (scope.withdrawn) continue;
-        if (is_format_1) TSM_TRY(tsm_downgrade_winner(problem, &scope, arena, &winner, error));
-        TSM_TRY(copy_winner(self, problem, &winner, error));
-        copied++;
+    const tsm_key *key = &problem->key;
+    bool is_copied = false, is_refused = false;
+    for (tsm_winner_kind kind = 0; kind < TSM_WINNER_KINDS; kind++) {
+        if (is_copied && self->copy.to->format == 1) break;
+        const tsm_status status = publish_winner(self, problem, kind, arena, &is_copied, error);
+        if (status == TSM_ERROR_REFUSED)
+            is_refused = true;
+        else
+            TSM_TRY(status);
     }
-    self->problem_count += copied > 0;
-    return TSM_OK;
+    self->problem_count += is_copied;
+    if (is_copied || !is_refused) return TSM_OK;
+    return tsm_fail(error, TSM_ERROR_INPUT,
+                    "format 1 cannot hold the winner of %s at %s on %s: it needs one plain launch, "
+                    "with arguments of the kinds and types that release 0.1 knows",
+                    key->kernel, key->shape, key->device);
 }
 
 static tsm_status publish_problem(void *user, const tsm_db_problem *problem, tsm_error *error) {

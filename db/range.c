@@ -3,6 +3,19 @@
 #include <math.h>
 #include <string.h>
 
+tsm_buffer_sizes tsm_call_buffer_sizes(const tsm_call *call) {
+    tsm_buffer_sizes sizes = {0};
+    for (size_t i = 0; i < call->operation->argument_count; i++) {
+        tsm_buffer_size size;
+        if (call->operation->arguments[i].kind != TSM_ARGUMENT_BUFFER) continue;
+        if (!tsm_call_size(call, i, &size, NULL)) continue;
+        const int64_t count = (int64_t)size.elements;
+        if (count > sizes.elements) sizes.elements = count;
+        if (count >= TSM_LARGE_BUFFER) sizes.large |= UINT64_C(1) << i % 64;
+    }
+    return sizes;
+}
+
 static bool holds(tsm_range range, int64_t value) {
     return range.low <= value && value <= range.high;
 }

@@ -3,7 +3,7 @@
 #ifndef TSM_DB_RANGE_H
 #define TSM_DB_RANGE_H
 
-#include "tuner/operation/formula.h"
+#include "tuner/operation/call.h"
 
 /* From here on, a signed 32-bit index overflows. */
 #define TSM_LARGE_BUFFER (INT64_C(1) << 31)
@@ -18,10 +18,8 @@ typedef struct tsm_buffer_sizes {
     uint64_t large;   /* a bit for each argument of TSM_LARGE_BUFFER elements or more */
 } tsm_buffer_sizes;
 
-static inline void tsm_buffer_sizes_add(tsm_buffer_sizes *sizes, size_t argument, int64_t count) {
-    if (count > sizes->elements) sizes->elements = count;
-    if (count >= TSM_LARGE_BUFFER) sizes->large |= UINT64_C(1) << argument % 64;
-}
+/* Of a bound call. */
+tsm_buffer_sizes tsm_call_buffer_sizes(const tsm_call *call);
 
 typedef enum tsm_probe_outcome {
     TSM_PROBE_PASSED,

@@ -203,11 +203,11 @@ tsm_status tsm_db_winner_scope(tsm_db *db, const tsm_db_problem *problem,
     *scope = (tsm_winner_scope){.exact_only = winner->exact_only};
     if (winner->damaged) scope->withdrawn = "its row is damaged";
     if (!winner->recipe || winner->damaged) return TSM_OK;
-    int64_t slots[TSM_SLOT_COUNT] = {0};
+    int64_t *slots = tsm_arena_array(arena, TSM_SLOT_COUNT, sizeof *slots);
     tsm_recipe *recipe = tsm_arena_array(arena, 1, sizeof *recipe);
     tsm_dimension_range *dimensions =
         tsm_arena_array(arena, TSM_MAX_DIMENSIONS, sizeof *dimensions);
-    if (!recipe || !dimensions) return tsm_fail_memory(error);
+    if (!slots || !recipe || !dimensions) return tsm_fail_memory(error);
     tsm_error cause;
     const tsm_status status = read_recipe(key, winner, arena, recipe, slots, &cause);
     if (status == TSM_ERROR_MEMORY) return tsm_fail_memory(error);
@@ -224,6 +224,7 @@ tsm_status tsm_db_winner_scope(tsm_db *db, const tsm_db_problem *problem,
                                  .fixed_dimensions = recipe->fixed_dimensions};
     memcpy(subject.point.values, slots + TSM_SLOT_DIMENSIONS, sizeof subject.point.values);
     scope->recipe = recipe;
+    scope->slots = slots;
     scope->has_range = *check;
     scope->range = (tsm_shape_range){dimensions, recipe->dimension_count};
     TSM_TRY(read_range(db, &subject, scope, error));

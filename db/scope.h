@@ -62,6 +62,7 @@ typedef struct tsm_winner_scope {
     tsm_shape_range range;
     const tsm_recipe *recipe; /* NULL for an imported winner, which has no scope */
     const tsm_rules *rules;   /* or NULL */
+    const int64_t *slots;     /* of its device, shape and configuration */
 } tsm_winner_scope;
 
 /* The winner may come from another database; the rules and probes are those of `db`. */

@@ -129,23 +129,12 @@ static bool try_elsewhere(search *state, const tsm_entry *entry, size_t offer) {
            (offer == TSM_FALLBACK || shared_bytes <= build->recipe->max_shared_bytes);
 }
 
-static tsm_buffer_sizes buffer_sizes(const tsm_call *call) {
-    tsm_buffer_sizes sizes = {0};
-    for (size_t i = 0; i < call->operation->argument_count; i++) {
-        tsm_buffer_size size;
-        if (call->operation->arguments[i].kind == TSM_ARGUMENT_BUFFER &&
-            tsm_call_size(call, i, &size, NULL))
-            tsm_buffer_sizes_add(&sizes, i, (int64_t)size.elements);
-    }
-    return sizes;
-}
-
 static bool is_in_reach(search *state, const tsm_entry *entry, size_t offer,
                         bool *is_extrapolated) {
     const tsm_shape_range *range = entry->ranges[offer];
     if (!range) return true;
-    const tsm_range_verdict verdict =
-        tsm_range_judge(range, state->call.slots + TSM_SLOT_DIMENSIONS, buffer_sizes(&state->call));
+    const tsm_range_verdict verdict = tsm_range_judge(
+        range, state->call.slots + TSM_SLOT_DIMENSIONS, tsm_call_buffer_sizes(&state->call));
     if (verdict == TSM_RANGE_PAST_FAILURE) {
         note_reach(state, TSM_REACHED_FAILURE);
         return false;

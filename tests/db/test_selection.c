@@ -5,7 +5,7 @@
 #include "tests/support/unit.h"
 #include "tuner/base/random.h"
 
-#define TIME(us) .timing = {us, (us) - 1, (us) + 1, 9}
+#define TIME(us) .timing = {us, (us)-1, (us) + 1, 9}
 
 static void assert_preferred(tsm_contender winner, tsm_contender loser) {
     assert_int_equal(tsm_select_winner((tsm_contender[]){winner, loser}, 2), 0);
@@ -34,15 +34,18 @@ static void test_an_incumbent_keeps_its_place_in_a_tie_alone(void **state) {
     const tsm_contender challenger = {TIME(10)};
     assert_preferred((tsm_contender){TIME(12), .is_incumbent = true}, challenger);
     assert_preferred(challenger, (tsm_contender){TIME(12.5), .is_incumbent = true});
-    assert_preferred(challenger, (tsm_contender){TIME(10), .is_incumbent = true, .withdrawn = true});
+    assert_preferred(challenger,
+                     (tsm_contender){TIME(10), .is_incumbent = true, .withdrawn = true});
     assert_preferred(challenger, (tsm_contender){.timing = {11, NAN, NAN}, .is_incumbent = true});
 }
 
 static void test_what_has_no_time_never_wins(void **state) {
     (void)state;
-    const tsm_contender field[] = {
-        {TIME(NAN), .doubted = 1}, {TIME(0), .is_incumbent = true}, {TIME(-3)}, {TIME(INFINITY)},
-        {TIME(0.5), .imported = true}};
+    const tsm_contender field[] = {{TIME(NAN), .doubted = 1},
+                                   {TIME(0), .is_incumbent = true},
+                                   {TIME(-3)},
+                                   {TIME(INFINITY)},
+                                   {TIME(0.5), .imported = true}};
     assert_int_equal(tsm_select_winner(field, 4), 4);
     assert_int_equal(tsm_select_winner(field, 5), 4);
     assert_int_equal(tsm_select_winner(field, 0), 0);

@@ -97,9 +97,7 @@ static size_t win_at(made_up *kernel, int64_t rows, int64_t cols) {
 }
 
 static tsm_range_verdict verdict_at(const made_up *kernel, int64_t rows, int64_t cols) {
-    tsm_buffer_sizes sizes = {0};
-    tsm_buffer_sizes_add(&sizes, 0, rows);
-    tsm_buffer_sizes_add(&sizes, 1, rows * cols);
+    const tsm_buffer_sizes sizes = {rows * cols, rows * cols >= TSM_LARGE_BUFFER ? 2 : 0};
     return tsm_range_judge(&kernel->range, (int64_t[]){rows, cols}, sizes);
 }
 
@@ -157,7 +155,8 @@ static void test_only_shapes_that_the_constraints_allow_are_tried(void **state) 
     (void)state;
     static const char *const constraints[] = {"rows == cols", "cols % 8192 == 0", "cols % 24 == 0",
                                               "(cols & (cols - 1)) == 0", "rows * cols <= 3000000"};
-    static const int64_t tuned[][2] = {{512, 512}, {64, 16384}, {64, 960}, {64, 8192}, {1000, 1000}};
+    static const int64_t tuned[][2] = {
+        {512, 512}, {64, 16384}, {64, 960}, {64, 8192}, {1000, 1000}};
     for (size_t i = 0; i < TSM_COUNT(constraints); i++) {
         made_up kernel = {NONE, .constraint = constraints[i]};
         win_at(&kernel, tuned[i][0], tuned[i][1]);

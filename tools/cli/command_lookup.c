@@ -11,7 +11,7 @@
 typedef struct lookup_request {
     const char *kernel, *arch, *device, *shape, *path;
     int64_t compute_units;
-    bool wants_default, strict, json;
+    bool wants_default, strict, plain, json;
 } lookup_request;
 
 static const char *const match_names[] = {"none", "exact", "nearest", "default"};
@@ -33,6 +33,8 @@ static void format_json(const lookup_request *request, const tsm_gpu *gpu, const
     add_triple(json, "grid", choice->grid);
     add_triple(json, "block", choice->block);
     tsm_json_integer(json, "shared_bytes", choice->shared_bytes);
+    tsm_json_bool(json, "plain", choice->is_plain);
+    tsm_json_integer(json, "launches", choice->launch_count);
     tsm_json_string(json, "function", choice->function);
     tsm_json_integer(json, "code_bytes", (int64_t)choice->code_size);
     tsm_settings_text_json(choice->code ? choice->tuned_shape : NULL, json, "tuned_shape");
@@ -54,6 +56,9 @@ static void format_text(const tsm_choice *choice, tsm_text *text) {
                     choice->notes & TSM_NOTE_UNVERIFIED ? ", unverified" : "",
                     choice->notes & TSM_NOTE_EXTRAPOLATED ? ", extrapolated" : "");
     tsm_text_format(text, "config  %s\n", choice->config);
+    if (choice->launch_count > 1)
+        tsm_text_format(text, "steps   %u launches, of which this is the first\n",
+                        choice->launch_count);
     tsm_text_format(text, "grid    %u x %u x %u\n", grid[0], grid[1], grid[2]);
     tsm_text_format(text, "block   %u x %u x %u\n", block[0], block[1], block[2]);
     tsm_text_format(text, "shared  %u dynamic bytes\n", choice->shared_bytes);
@@ -124,7 +129,8 @@ static tsm_status look_up(const lookup_request *request, tsm_arena *arena, tsm_e
         return tsm_fail(error, TSM_ERROR_INPUT, "--device-name and --compute-units need --arch");
     tsm_store *store;
     tsm_message message;
-    const unsigned flags = request->strict ? TSM_STRICT : 0;
+    unsigned flags = request->plain ? 0 : TSM_OPERATIONS;
+    if (request->strict) flags |= TSM_STRICT;
     const tsm_result result =
         tsm_store_open(tsm_cli_database(request->path), flags, &store, &message);
     if (result != TSM_SUCCESS) return fail_with(result, &message, error);
@@ -144,6 +150,8 @@ static int run(const tsm_command *command, int argc, char **argv) {
         {"--default", TSM_OPTION_FLAG, &request.wants_default, NULL, "ask for the spec's default"},
         {"--strict", TSM_OPTION_FLAG, &request.strict, NULL,
          "refuse a shape outside the verified range"},
+        {"--plain", TSM_OPTION_FLAG, &request.plain, NULL,
+         "only a choice that is one plain launch"},
         TSM_OPTION_DB(&request.path),
         TSM_OPTION_JSON(&request.json),
         {0}};

@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "tuner/base/status.h"
+
 typedef struct tsm_hash {
     uint64_t high, low;
 } tsm_hash;
@@ -16,6 +18,7 @@ enum { TSM_HASH_TEXT_SIZE = 33 };
 void tsm_hash_add(tsm_hash *hash, const void *bytes, size_t size);
 void tsm_hash_add_string(tsm_hash *hash, const char *string); /* NULL counts as "" */
 void tsm_hash_add_number(tsm_hash *hash, int64_t number);
+tsm_status tsm_hash_add_file(tsm_hash *hash, const char *path, tsm_error *error);
 
 void tsm_hash_format(tsm_hash hash, char text[TSM_HASH_TEXT_SIZE]);
 

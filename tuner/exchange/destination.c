@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "db/selection.h"
+
 /* Moves a borrowed string, if there is one, to the arena. */
 static bool keep(const char **string, tsm_arena *arena) {
     return !*string || (*string = tsm_arena_copy(arena, *string));
@@ -80,6 +82,20 @@ static bool keep_winner(tsm_db_winner *winner, tsm_arena *arena) {
            keep(&winner->provenance.method, arena);
 }
 
+static bool is_warm(const tsm_provenance *provenance) {
+    return !strncmp(provenance->method, "warm", strlen("warm"));
+}
+
+/* Other tools do not say how their cache stood, so only a time that is stated as warm stands apart.
+ */
+static bool outranks(const tsm_db_winner *challenger, const tsm_db_winner *held) {
+    if (!held->config) return true;
+    const tsm_contender contenders[] = {
+        {.timing = held->timing, .method = is_warm(&held->provenance) ? "warm" : ""},
+        {.timing = challenger->timing, .method = is_warm(&challenger->provenance) ? "warm" : ""}};
+    return tsm_select_winner(contenders, TSM_COUNT(contenders)) == 1;
+}
+
 static tsm_status mark_winner(tsm_destination *self, const tsm_record *record,
                               const tsm_db_trial *trial, tsm_arena *arena, tsm_error *error) {
     tsm_db_winner winner = winner_of(trial);
@@ -92,7 +108,7 @@ static tsm_status mark_winner(tsm_destination *self, const tsm_record *record,
     winner.exact_only = record->exact_only;
     winner.stale = record->stale;
     winner.ties = or_empty(record->ties);
-    if (self->winner.config && self->winner.timing.time_us <= winner.timing.time_us) return TSM_OK;
+    if (!outranks(&winner, &self->winner)) return TSM_OK;
     self->winner = winner;
     return keep_winner(&self->winner, arena) ? TSM_OK : tsm_fail_memory(error);
 }
@@ -121,7 +137,7 @@ typedef struct tally {
     tsm_arena fastest_arena;
     const char *default_config; /* once it is known in full */
     tsm_settings default_part;  /* until then */
-    double default_time_us;
+    double default_times_us[2]; /* by whether the cache was warm */
     tsm_arena *arena;
 } tally;
 
@@ -148,12 +164,12 @@ static tsm_status count_trial(void *user, const tsm_db_trial *trial, tsm_error *
     self->count++;
     if (self->default_part.count) TSM_TRY(match_default(self, trial->config, error));
     if (tsm_is_measured(&trial->provenance) || !tsm_trial_can_win(&trial->trial)) return TSM_OK;
-    const double time_us = trial->trial.timing.time_us;
+    const tsm_db_winner challenger = winner_of(trial);
     if (self->default_config && !strcmp(trial->config, self->default_config))
-        self->default_time_us = time_us;
-    if (self->fastest.config && self->fastest.timing.time_us <= time_us) return TSM_OK;
+        self->default_times_us[is_warm(&trial->provenance)] = challenger.timing.time_us;
+    if (!outranks(&challenger, &self->fastest)) return TSM_OK;
     tsm_arena_free(&self->fastest_arena);
-    self->fastest = winner_of(trial);
+    self->fastest = challenger;
     return keep_winner(&self->fastest, &self->fastest_arena) ? TSM_OK : tsm_fail_memory(error);
 }
 
@@ -163,7 +179,7 @@ static tsm_status store_winner(tsm_destination *self, const tsm_naming *naming,
     if (!winner.config) return TSM_OK;
     winner.default_config = counted->default_config;
     if (isnan(winner.default_time_us) || naming->options->default_config)
-        winner.default_time_us = counted->default_time_us;
+        winner.default_time_us = counted->default_times_us[is_warm(&winner.provenance)];
     self->summary.best = winner.config;
     self->summary.time_us = winner.timing.time_us;
     if (!keep(&self->summary.best, naming->arena)) return tsm_fail_memory(error);
@@ -205,7 +221,7 @@ static tsm_status finish(tsm_destination *self, const tsm_naming *naming, tally 
 
 tsm_status tsm_destination_close(tsm_destination *self, const tsm_naming *naming,
                                  tsm_error *error) {
-    tally counted = {.default_time_us = NAN, .arena = naming->arena};
+    tally counted = {.default_times_us = {NAN, NAN}, .arena = naming->arena};
     self->summary.time_us = NAN;
     const tsm_status status = finish(self, naming, &counted, error);
     tsm_arena_free(&counted.fastest_arena);

@@ -43,15 +43,7 @@ static tsm_status add_file(hasher *key, const char *path) {
     tsm_hash_add_number(&key->hash, path != NULL);
     if (!path || is_per_shape(key, path)) return TSM_OK;
     TSM_TRY(tsm_reader_depend_on(key->reader, path));
-    FILE *file = fopen(path, "rbe");
-    if (!file) return tsm_fail_errno(key->reader->error, "cannot open %s", path);
-    char chunk[1 << 16];
-    for (size_t got; (got = fread(chunk, 1, sizeof chunk, file));)
-        tsm_hash_add(&key->hash, chunk, got);
-    const tsm_status status =
-        ferror(file) ? tsm_fail_errno(key->reader->error, "cannot read %s", path) : TSM_OK;
-    fclose(file);
-    return status;
+    return tsm_hash_add_file(&key->hash, path, key->reader->error);
 }
 
 /* For a key that not every spec uses. */

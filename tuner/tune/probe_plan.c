@@ -219,7 +219,8 @@ static bool next_corner_at(planner *self, size_t limited, tsm_point *point) {
             tsm_buffer_sizes sizes;
             point->values[i] = ends[end];
             if (ends[end] == own || !tsm_chooser_can_use(self->chooser, point, &sizes)) continue;
-            const bool is_inside = tsm_range_judge(&self->range, point->values, sizes) == TSM_RANGE_INSIDE;
+            const bool is_inside =
+                tsm_range_judge(&self->range, point->values, sizes) == TSM_RANGE_INSIDE;
             if (is_inside && !sizes.large && is_worth_trying(self, point)) return true;
         }
         point->values[i] = own;

@@ -31,13 +31,12 @@ static bool bind_at(const tsm_shape_chooser *chooser, const tsm_point *point, si
     tsm_chooser_problem(chooser, point, &problem);
     if (tsm_problem_bind(&problem, chooser->config, &call, NULL) != TSM_OK) return false;
     facts->threads = call.block_threads;
-    for (size_t i = 0; i < call.operation->argument_count; i++) {
-        tsm_buffer_size size = {0};
-        if (call.operation->arguments[i].kind != TSM_ARGUMENT_BUFFER) continue;
-        tsm_call_size(&call, i, &size, NULL);
-        tsm_buffer_sizes_add(&facts->sizes, i, (int64_t)size.elements);
-        if (i == argument) facts->count = (int64_t)size.elements;
-    }
+    facts->sizes = tsm_call_buffer_sizes(&call);
+    tsm_buffer_size size;
+    if (argument < call.operation->argument_count &&
+        call.operation->arguments[argument].kind == TSM_ARGUMENT_BUFFER &&
+        tsm_call_size(&call, argument, &size, NULL))
+        facts->count = (int64_t)size.elements;
     return true;
 }
 

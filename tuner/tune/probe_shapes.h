@@ -34,9 +34,9 @@ typedef enum tsm_shape_form {
     TSM_FORM_LARGER,
 
     /* These single out one dimension. */
-    TSM_FORM_THIN, /* it is the smallest */
-    TSM_FORM_LONG, /* it grows as the others shrink */
-    TSM_FORM_STEP_UP, /* to the next odd value, */
+    TSM_FORM_THIN,         /* it is the smallest */
+    TSM_FORM_LONG,         /* it grows as the others shrink */
+    TSM_FORM_STEP_UP,      /* to the next odd value, */
     TSM_FORM_EVEN_STEP_UP, /* or the next even one that is no multiple of four */
     TSM_FORM_STEP_DOWN,
     TSM_FORM_EVEN_STEP_DOWN

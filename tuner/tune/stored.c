@@ -12,11 +12,34 @@ const char *tsm_config_text(const tsm_spec *spec, const tsm_config *config, tsm_
     return keep(&text, arena);
 }
 
+/* A file that cannot be read is left for the runner to report. */
+static void hash_data_file(const tsm_problem *problem, const char *pattern, tsm_hash *hash) {
+    tsm_text path = {0};
+    if (pattern && tsm_shape_path(problem->spec, &problem->shape, pattern, &path))
+        tsm_hash_add_file(hash, tsm_text_string(&path), NULL);
+    tsm_text_free(&path);
+}
+
+/* The key's hash serves every shape, so it cannot cover a data file that is named by the shape. */
+static void add_data_files(const tsm_problem *problem, tsm_text *check) {
+    const tsm_operation *operation = &problem->spec->operation;
+    tsm_hash hash = {0};
+    char text[TSM_HASH_TEXT_SIZE];
+    for (size_t i = 0; i < operation->argument_count; i++) {
+        hash_data_file(problem, operation->arguments[i].fill.path, &hash);
+        hash_data_file(problem, operation->arguments[i].expected_path, &hash);
+    }
+    if (tsm_hash_equal(hash, (tsm_hash){0})) return;
+    tsm_hash_format(hash, text);
+    tsm_text_format(check, "+%s", text);
+}
+
 tsm_status tsm_provenance_of(const tsm_evaluator *evaluator, const tsm_problem *problem,
                              tsm_arena *arena, tsm_provenance *provenance, tsm_error *error) {
     const tsm_spec *spec = problem->spec;
     tsm_text check = {0};
     tsm_text_format(&check, "%d", TSM_CHECK_VERSION);
+    add_data_files(problem, &check);
     if (spec->verify.kind == TSM_VERIFY_DEFAULT) {
         tsm_text_add(&check, " ");
         tsm_config_format(&spec->parameters, &spec->defaults[problem->device.vendor], &check);
