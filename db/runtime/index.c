@@ -90,6 +90,25 @@ static bool make_build_set(tsm_group *group, size_t offer, tsm_build_set_draft *
     return tsm_build_set_finish(draft, arena, &group->build_sets[offer]);
 }
 
+static bool list_regions(tsm_group *group, tsm_arena *arena) {
+    tsm_region_list *list = &group->regions;
+    size_t count = 0;
+    for (size_t i = 0; i < group->count; i++) count += group->entries[i].region != NULL;
+    if (!count) return true;
+    *list = (tsm_region_list){tsm_arena_array(arena, count, sizeof *list->items), 0,
+                              group->plan->recipe.dimension_count};
+    if (!list->items) return false;
+    for (size_t i = 0; i < group->count; i++) {
+        const tsm_entry *entry = &group->entries[i];
+        int64_t shape[TSM_MAX_DIMENSIONS];
+        if (!entry->region) continue;
+        for (size_t j = 0; j < list->dimension_count; j++) shape[j] = entry->point[j].value;
+        if (!tsm_region_list_add(list, entry->region, shape, i, arena)) return false;
+    }
+    tsm_region_list_finish(list);
+    return true;
+}
+
 bool tsm_index_arrange(tsm_index *index) {
     tsm_build_set_draft draft = {0};
     for (size_t i = 0; i < index->group_count; i++) {
@@ -100,6 +119,7 @@ bool tsm_index_arrange(tsm_index *index) {
         if (layout->dimension_count)
             make_tree((1u << layout->dimension_count) - 1, layout->fixed_dimensions, group->entries,
                       group->count, &(tsm_random){0});
+        if (!list_regions(group, &index->arena)) return false;
     }
     if (index->groups) qsort(index->groups, index->group_count, sizeof(tsm_group), compare_groups);
     return true;

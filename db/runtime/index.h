@@ -4,6 +4,7 @@
 
 #include "db/runtime/build_set.h"
 #include "db/runtime/memo.h"
+#include "db/runtime/regions.h"
 #include "db/scope.h"
 #include "db/served.h"
 #include "tuner/base/map.h"
@@ -30,6 +31,7 @@ typedef struct tsm_entry {
     tsm_build *builds[TSM_OFFERS]; /* NULL where it is stale, withdrawn or has no code */
     const tsm_shape_range *ranges[TSM_OFFERS]; /* NULL where nothing limits it */
     const tsm_rules *rules;                    /* or NULL */
+    const tsm_region *region;                  /* or NULL */
     const char *shape;
     double time_us;
     int64_t updated;
@@ -56,6 +58,7 @@ typedef struct tsm_group {
     tsm_entry *entries;
     size_t count, capacity;
     tsm_build_set build_sets[TSM_OFFERS];
+    tsm_region_list regions; /* its winners are positions in `entries` */
 } tsm_group;
 
 typedef struct tsm_index {

@@ -366,6 +366,19 @@ static tsm_status add_offers(loader *load, const tsm_db_served *row, const known
     return add_offer(load, row, plan, TSM_FALLBACK, &call, entry, error);
 }
 
+static tsm_status add_region(loader *load, const char *text, const tsm_recipe *recipe,
+                             tsm_entry *entry, tsm_error *error) {
+    tsm_index *index = load->index;
+    if (!*text) return TSM_OK;
+    index->fingerprint = tsm_checksum(index->fingerprint, text, strlen(text));
+    tsm_region *region = tsm_arena_array(&index->arena, 1, sizeof *region);
+    if (!region) return tsm_fail_memory(error);
+    entry->region = region;
+    const tsm_status status = tsm_region_parse(text, recipe->dimensions, recipe->dimension_count,
+                                               &index->arena, region, error);
+    return status == TSM_ERROR_INPUT ? fail_damaged(load, error->message, error) : status;
+}
+
 static tsm_status add_row(void *user, const tsm_db_served *row, tsm_error *error) {
     loader *load = user;
     const known_item *known;
@@ -380,6 +393,7 @@ static tsm_status add_row(void *user, const tsm_db_served *row, tsm_error *error
                        .is_second = row->kind == TSM_WINNER_PLAIN};
     TSM_TRY(place_entry(load, row->key.shape, plan, &entry, error));
     TSM_TRY(add_offers(load, row, known, &entry, error));
+    TSM_TRY(add_region(load, row->region, &plan->recipe, &entry, error));
     tsm_group *group = find_group(load, &row->key, plan);
     if (!group || !TSM_RESERVE(group->entries, group->capacity, group->count + 1))
         return tsm_fail_memory(error);

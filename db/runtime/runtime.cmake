@@ -11,7 +11,7 @@ foreach(name arena array decode file json map number status suggest text)
   list(APPEND TSM_RUNTIME_SOURCES tuner/base/${name}.c)
 endforeach()
 list(APPEND TSM_RUNTIME_SOURCES db/connection.c db/served.c db/statement.c
-     db/range.c db/rules_parse.c db/scope.c
+     db/range.c db/region.c db/rules_parse.c db/scope.c
      tuner/driver/elf.c tuner/driver/library.c tuner/driver/hip/api.c tuner/driver/hip/device.c
      tuner/driver/hip/driver.c tuner/model/value.c)
 list(TRANSFORM TSM_RUNTIME_SOURCES PREPEND ${PROJECT_SOURCE_DIR}/)

@@ -212,6 +212,25 @@ static void walk_tree(search *state, const tsm_entry *entries, size_t count) {
     if (count) consider(state, entries);
 }
 
+/* False unless a winner whose region holds the shape can serve it. */
+static bool take_from_regions(search *state, const tsm_group *group) {
+    if (!group->regions.count || state->exact || state->question->wants_default || state->best)
+        return false;
+    int64_t shape[TSM_MAX_DIMENSIONS];
+    for (size_t i = 0; i < state->question->count; i++) shape[i] = state->point[i].value;
+    for (tsm_box_kind kind = 0; kind < TSM_BOX_KINDS; kind++) {
+        const tsm_listed_region *found;
+        for (size_t position = 0;
+             (found = tsm_region_list_next(&group->regions, kind, shape, &position));) {
+            consider(state, &group->entries[found->winner]);
+            if (!state->best) continue;
+            state->distance = -1; /* so that no nearer winner of another group replaces it */
+            return true;
+        }
+    }
+    return false;
+}
+
 /* An exact winner serves whatever its source. A nearest one comes only from the newest source that
  * was tuned with these words and defines: an older one may differ in its arguments. */
 static void search_groups(search *state, const tsm_group *groups, size_t count, bool same_device) {
@@ -220,7 +239,7 @@ static void search_groups(search *state, const tsm_group *groups, size_t count, 
         if (is_same_device(group, state->question->gpu) != same_device) continue;
         if ((source && strcmp(group->key.hash, source) != 0) || !enter_group(state, group))
             continue;
-        walk_tree(state, group->entries, group->count);
+        if (!take_from_regions(state, group)) walk_tree(state, group->entries, group->count);
         if (state->exact || !state->saw_family) continue;
         source = group->key.hash;
         note_reach(state, TSM_REACHED_FAMILY);

@@ -23,11 +23,12 @@ LEVELS = {
     "tuner/evaluator": 8,
     "tuner/tune": 9,
     "tuner/check": 9,
-    "tuner/sweep": 10,
+    "tuner/cover": 10,
+    "tuner/sweep": 11,
     "tuner/explain": 9,
     "tuner/report": 10,
     "tuner/capture": 10,
-    "tools": 11,
+    "tools": 12,
 }
 
 

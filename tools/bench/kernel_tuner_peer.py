@@ -2,16 +2,28 @@
 """Tunes one of the two benchmark cases with Kernel Tuner, verifying, through its CuPy back end.
 
 Prints a JSON line for each configuration, with the seconds since tune_kernel was called: Python's
-start and the making of the inputs are not counted against it. Needs kernel_tuner and cupy.
+start and the making of the inputs are not counted against it.
+
+Kernel Tuner 1.5 compiles on one core. --record saves what it compiles, and --compile-first makes
+those compiles on all cores before the same run, which then finds them in the compiler's cache. That
+time counts, but for the start of the processes.
+
+Needs kernel_tuner and cupy.
 """
 
 import argparse
+import contextlib
 import json
+import multiprocessing
+import os
 import random
 import time
 from dataclasses import dataclass
+from multiprocessing.synchronize import Barrier
+from pathlib import Path
 from typing import Any
 
+import cupy
 import kernel_tuner
 import numpy
 from runs import CASES
@@ -84,17 +96,56 @@ def sgemm() -> Case:
     )
 
 
+def record_compiles(path: Path) -> None:
+    make_module = cupy.RawModule
+    path.write_text("")
+
+    def recording(**request: Any) -> Any:
+        with path.open("a") as file:
+            print(json.dumps(request), file=file)
+        return make_module(**request)
+
+    cupy.RawModule = recording
+
+
+def compile_one(line: str) -> None:
+    request = json.loads(line)
+    with contextlib.suppress(cupy.cuda.compiler.CompileException):
+        cupy.RawModule(**{**request, "options": tuple(request["options"])}).compile()
+
+
+def start_compiler(ready: Barrier) -> None:
+    cupy.RawModule(code=f"// {os.getpid()}").compile()
+    ready.wait()
+
+
+def compile_on_all_cores(path: Path) -> float:
+    """Returns the seconds that the compiles took."""
+    context, cores = multiprocessing.get_context("spawn"), len(os.sched_getaffinity(0))
+    ready = context.Barrier(cores + 1)
+    with context.Pool(cores, start_compiler, (ready,)) as pool:
+        ready.wait(timeout=120)
+        start = time.monotonic()
+        pool.map(compile_one, path.read_text().splitlines(), chunksize=1)
+        return time.monotonic() - start
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("case", choices=["transpose", "sgemm"])
     parser.add_argument("--strategy", default="random_sample")
     parser.add_argument("--budget", type=int, default=80)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--record", type=Path)
+    parser.add_argument("--compile-first", type=Path)
     options = parser.parse_args()
+    compile_seconds = compile_on_all_cores(options.compile_first) if options.compile_first else 0
+    if options.record:
+        record_compiles(options.record)
     case = transpose() if options.case == "transpose" else sgemm()
     random.seed(options.seed)
     numpy.random.seed(options.seed)
-    start = time.monotonic()
+    start = time.monotonic() - compile_seconds
 
     def show(names: Any, result: dict[str, Any], *_: Any) -> None:
         line = {

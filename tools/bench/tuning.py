@@ -52,13 +52,14 @@ def throughput(bench: Bench, case: str, sample: int) -> None:
         f"{share:.1%} of it reached"
     )
     print(f"  coordinator: {run.peak_megabytes:.0f} MB")
-    if sample:
-        theirs = list(peer(bench, case, "--budget", sample))
+    compiles = bench.folder / f"{case}-compiles.jsonl"
+    ways = {"--record": "as released", "--compile-first": "compiling on all cores"}
+    for flag, way in ways.items() if sample else []:
+        theirs = list(peer(bench, case, "--budget", sample, flag, compiles))
         their_rate = len(theirs) / theirs[-1]["seconds"]
         print(
-            f"  Kernel Tuner {theirs[0]['version']}: {len(theirs)} in "
-            f"{theirs[-1]['seconds']:.1f} s, "
-            f"{their_rate:.2f}/s; ratio {rate / their_rate:.1f}x"
+            f"  Kernel Tuner {theirs[0]['version']}, {way}: {len(theirs)} in "
+            f"{theirs[-1]['seconds']:.1f} s, {their_rate:.2f}/s; ratio {rate / their_rate:.1f}x"
         )
 
 

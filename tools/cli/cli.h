@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #include "tuner/base/text.h"
+#include "tuner/model/spec.h"
 
 enum { TSM_EXIT_DONE = 0, TSM_EXIT_FAULT = 1, TSM_EXIT_USAGE = 2 };
 
@@ -22,6 +23,10 @@ typedef struct tsm_words {
     const char *items[4096];
     size_t count;
 } tsm_words;
+
+static inline tsm_strings tsm_strings_of(const tsm_words *words) {
+    return (tsm_strings){words->items, words->count};
+}
 
 typedef enum tsm_option_kind {
     TSM_OPTION_FLAG,    /* bool */

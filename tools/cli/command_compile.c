@@ -11,7 +11,7 @@
 static const double progress_seconds = 5;
 
 typedef struct compiling {
-    tsm_words operands, given_targets, given_shapes;
+    tsm_words operands, given_targets, given_shapes, ranges;
     tsm_slurm_flags slurm;
     tsm_sweep_settings overrides;
     int64_t jobs, limit;
@@ -84,12 +84,8 @@ static tsm_status compile_on_slurm(compiling *self, const tsm_option *options, t
                                                "--jobs",   "--json",     NULL};
     tsm_words passed = {0};
     TSM_TRY(tsm_options_pass_on(options, passed_names, &self->arena, &passed, error));
-    for (size_t i = 0; i < self->given_shapes.count; i++) {
-        if (passed.count + 2 > TSM_COUNT(passed.items))
-            return tsm_fail(error, TSM_ERROR_INPUT, "too many shapes; list them in a sweep file");
-        passed.items[passed.count++] = "--shape";
-        passed.items[passed.count++] = self->given_shapes.items[i];
-    }
+    TSM_TRY(tsm_options_pass_each("--shape", &self->given_shapes, &passed, error));
+    TSM_TRY(tsm_options_pass_each("--cover", &self->ranges, &passed, error));
     const tsm_slurm_request request = {
         .path = self->file.path,
         .sbatch_options = tsm_strings_of(&self->slurm.sbatch_options),
@@ -102,11 +98,15 @@ static tsm_status load(compiling *self, tsm_error *error) {
     if (!tsm_is_sweep_file(path)) {
         TSM_TRY(
             tsm_sweep_file_of_spec(path, tsm_strings_of(&self->given_shapes), &self->file, error));
+        const tsm_shapes shapes = self->file.entries->shapes;
+        TSM_TRY(tsm_sweep_cover_instead(&self->file, tsm_strings_of(&self->ranges), error));
+        self->file.entries->shapes = shapes;
         return tsm_sweep_override(&self->file, &self->overrides, error);
     }
     if (self->given_shapes.count)
         return tsm_fail(error, TSM_ERROR_INPUT, "--shape is for a spec; a sweep lists its own");
     TSM_TRY(tsm_sweep_load(path, &self->overrides, &self->file, error));
+    TSM_TRY(tsm_sweep_cover_instead(&self->file, tsm_strings_of(&self->ranges), error));
     for (size_t i = 0; i < self->file.count; i++) {
         const char *trouble = self->file.entries[i].trouble;
         if (trouble) tsm_cli_warn(NULL, trouble);
@@ -139,6 +139,7 @@ static int run(const tsm_command *command, int argc, char **argv) {
         {"--target", TSM_OPTION_LIST, &self.given_targets, "ARCH,...", "such as sm_90 or gfx942"},
         {"--shape", TSM_OPTION_LIST, &self.given_shapes, "n=4096,...",
          "this shape and not the spec's; may be repeated"},
+        {"--cover", TSM_OPTION_LIST, &self.ranges, "m=1..8192,...", "or this range"},
         {"--strategy", TSM_OPTION_TEXT, &given->strategy, "NAME",
          "that of the run to come; with grid or random, only what it will try"},
         {"--budget", TSM_OPTION_COUNT, &given->budget, "N", "that run's budget"},

@@ -10,7 +10,7 @@
 #include "tuner/base/clock.h"
 
 typedef struct sweeping {
-    tsm_words operands, device_names, targets, compile_options, merge_options;
+    tsm_words operands, device_names, ranges, targets, compile_options, merge_options;
     tsm_slurm_flags slurm;
     tsm_sweep_settings overrides;
     const char *database;
@@ -80,14 +80,16 @@ static tsm_status check_for_slurm(sweeping *self, const tsm_slurm_request *reque
 
 static tsm_status sweep_on_slurm(sweeping *self, const tsm_option *options, tsm_error *error) {
     static const char *const for_sweep[] = {
-        "--device", "--strategy", "--budget", "--patience", "--time",
-        "--seed",   "--no-prior", "--cache",  "--timeout",  "--compile-timeout",
-        "--jobs",   "--json",     NULL};
+        "--device", "--strategy",     "--budget", "--patience", "--time",
+        "--seed",   "--no-prior",     "--cache",  "--timeout",  "--compile-timeout",
+        "--jobs",   "--max-binaries", "--json",   NULL};
     static const char *const for_compile[] = {
         "--target", "--strategy", "--budget", "--seed", "--compile-timeout", "--json", NULL};
     tsm_words sweep_options = {0}, compile_options = {0};
     TSM_TRY(tsm_options_pass_on(options, for_sweep, &self->arena, &sweep_options, error));
     TSM_TRY(tsm_options_pass_on(options, for_compile, &self->arena, &compile_options, error));
+    TSM_TRY(tsm_options_pass_each("--cover", &self->ranges, &sweep_options, error));
+    TSM_TRY(tsm_options_pass_each("--cover", &self->ranges, &compile_options, error));
     if (self->targets.count && !self->compile_tasks) self->compile_tasks = self->slurm.tasks;
     const tsm_slurm_request request = {
         .path = self->file.path,
@@ -115,6 +117,7 @@ static tsm_status sweep(sweeping *self, const tsm_option *options, tsm_error *er
                         "--compile-tasks and --compile-sbatch need --target");
     if (self->slurm.shard) TSM_TRY(tsm_shard_parse(self->slurm.shard, &shard, error));
     TSM_TRY(tsm_sweep_load(self->operands.items[0], &self->overrides, &self->file, error));
+    TSM_TRY(tsm_sweep_cover_instead(&self->file, tsm_strings_of(&self->ranges), error));
     TSM_TRY(tsm_sweep_output_broken(&self->output, &self->file, error));
     return self->slurm.wanted ? sweep_on_slurm(self, options, error)
                               : sweep_here(self, shard, error);
@@ -126,6 +129,9 @@ static int run(const tsm_command *command, int argc, char **argv) {
     const tsm_option options[] = {
         {"--device", TSM_OPTION_LIST, &self.device_names, "DEVICE,...",
          "cuda:N, hip:N, cuda, hip, cpu or cpu:64 (every GPU)"},
+        {"--cover", TSM_OPTION_LIST, &self.ranges, "m=1..8192,...",
+         "cover this range in place of each entry's shapes; may be repeated"},
+        {"--max-binaries", TSM_OPTION_COUNT, &given->most_binaries, "N", "for each range (12)"},
         {"--strategy", TSM_OPTION_TEXT, &given->strategy, "NAME", "bayes, grid or random"},
         {"--budget", TSM_OPTION_COUNT, &given->budget, "N",
          "trials for each shape, stored ones included"},

@@ -3,26 +3,34 @@
 #include <stdio.h>
 
 #include "search/search.h"
+#include "tools/cli/cover_summary.h"
 #include "tools/cli/measuring.h"
 #include "tools/cli/progress.h"
 #include "tools/cli/summary.h"
 #include "tuner/base/clock.h"
 #include "tuner/base/json.h"
+#include "tuner/cover/agenda.h"
+#include "tuner/cover/cover.h"
 #include "tuner/spec/load.h"
 #include "tuner/sweep/misses.h"
 
+/* Under a time limit, a range gets as much as this many shapes. */
+static const double shares_of_range = 8;
+
 typedef struct tuning {
-    tsm_words given_shapes;
+    tsm_words given_shapes, given_ranges;
     tsm_measuring measuring;
     const char *database, *strategy, *misses, *log_path;
-    int64_t budget, seed;
+    int64_t budget, seed, most_binaries;
     double seconds;
     bool json, no_prior, retry;
 
     double start;
     tsm_arena arena;
     tsm_spec *spec;
-    tsm_shapes shapes;
+    tsm_agenda agenda;
+    tsm_shapes missed;
+    const double *miss_counts;
     tsm_db *db;
     tsm_evaluator *evaluator;
     FILE *log;
@@ -77,16 +85,21 @@ static void add_load(tsm_evaluator_load before, tsm_evaluator_load after, tsm_te
     tsm_json_close(json, '}');
 }
 
+/* `range` is NULL for one shape, whose result is `result->tune`. */
 static tsm_status print_result(const tuning *self, const tsm_problem *problem,
-                               const tsm_tune_result *result, tsm_evaluator_load before,
-                               tsm_error *error) {
+                               const tsm_cover_range *range, const tsm_cover_result *result,
+                               tsm_evaluator_load before, tsm_error *error) {
     tsm_text text = {0};
-    tsm_summary_text(problem, result, &text);
+    if (range)
+        tsm_cover_text(problem, range, result, &text);
+    else
+        tsm_summary_text(problem, &result->tune, &text);
     if (self->json) {
         fprintf(stderr, "%s\n", tsm_text_string(&text));
         tsm_text_truncate(&text, 0);
         tsm_json_open(&text, NULL, '{');
-        tsm_summary_json(problem, result, &text);
+        tsm_summary_json(problem, &result->tune, &text);
+        if (range) tsm_cover_json(problem->spec, range, result, &text);
         add_load(before, tsm_evaluator_load_of(self->evaluator), &text);
         tsm_json_close(&text, '}');
     }
@@ -96,39 +109,71 @@ static tsm_status print_result(const tuning *self, const tsm_problem *problem,
     return status;
 }
 
-/* --time is for the whole command, so each shape gets an equal share of what is left. */
+/* --time is for the whole command, so each shape or range gets its part of what is left. */
+static tsm_tune_options options_for(tuning *self, double part) {
+    const double left = self->start + self->seconds - tsm_now(), share = part * left;
+    return (tsm_tune_options){.strategy = self->strategy,
+                              .budget = (size_t)self->budget,
+                              .seconds = self->seconds > 0 ? fmax(share, 1e-3) : 0,
+                              .spare_seconds = fmax(0, left - share),
+                              .seed = (uint64_t)self->seed,
+                              .no_prior = self->no_prior,
+                              .retry = self->retry,
+                              .progress = on_progress,
+                              .warn = tsm_cli_warn,
+                              .user = self};
+}
+
 static tsm_status tune_shape(tuning *self, size_t index, tsm_error *error) {
-    const double left = self->start + self->seconds - tsm_now();
-    const double share = left / (double)(self->shapes.count - index);
-    const tsm_tune_options options = {.strategy = self->strategy,
-                                      .budget = (size_t)self->budget,
-                                      .seconds = self->seconds > 0 ? fmax(share, 1e-3) : 0,
-                                      .spare_seconds = fmax(0, left - share),
-                                      .seed = (uint64_t)self->seed,
-                                      .no_prior = self->no_prior,
-                                      .retry = self->retry,
-                                      .progress = on_progress,
-                                      .warn = tsm_cli_warn,
-                                      .user = self};
+    const tsm_agenda *agenda = &self->agenda;
+    const double shares_left =
+        (double)(agenda->shapes.count - index) + shares_of_range * (double)agenda->ranges.count;
+    const tsm_tune_options options = options_for(self, 1 / shares_left);
     const tsm_evaluator_load before = tsm_evaluator_load_of(self->evaluator);
     tsm_problem problem;
-    tsm_tune_result result;
-    tsm_problem_init(&problem, self->spec, &self->shapes.items[index],
+    tsm_cover_result result;
+    tsm_problem_init(&problem, self->spec, &agenda->shapes.items[index],
                      tsm_evaluator_device(self->evaluator));
     tsm_text_truncate(&self->label, 0);
     tsm_summary_label(&problem, &self->label);
     const tsm_status status =
-        tsm_tune(self->evaluator, self->db, &problem, &options, &result, error);
+        tsm_tune(self->evaluator, self->db, &problem, &options, &result.tune, error);
     tsm_progress_clear(&self->bar);
-    self->lacks_winner |= !result.found;
+    self->lacks_winner |= !result.tune.found;
     if (status == TSM_ERROR_NOT_FOUND) { /* an empty space spoils no other shape */
         tsm_cli_finish(status, error);
         return TSM_OK;
     }
     TSM_TRY(status);
-    TSM_TRY(print_result(self, &problem, &result, before, error));
-    if (!result.interrupted) return TSM_OK;
+    TSM_TRY(print_result(self, &problem, NULL, &result, before, error));
+    if (!result.tune.interrupted) return TSM_OK;
     return tsm_fail(error, TSM_ERROR_INTERRUPTED, "interrupted; the same command resumes");
+}
+
+static tsm_status cover_range(tuning *self, size_t index, tsm_error *error) {
+    const tsm_cover_range *range = &self->agenda.ranges.items[index];
+    const tsm_cover_options options = {
+        options_for(self, 1 / (double)(self->agenda.ranges.count - index)),
+        (size_t)self->most_binaries, self->missed, self->miss_counts};
+    const tsm_evaluator_load before = tsm_evaluator_load_of(self->evaluator);
+    tsm_cover_result result;
+    tsm_problem problem;
+    tsm_text_truncate(&self->label, 0);
+    tsm_cover_label(self->spec, range, &self->label);
+    const tsm_status status =
+        tsm_cover(self->evaluator, self->db, self->spec, range, &options, &result, error);
+    tsm_progress_clear(&self->bar);
+    self->lacks_winner |= !result.tune.found;
+    if (status == TSM_ERROR_NOT_FOUND) {
+        tsm_cli_finish(status, error);
+        return TSM_OK;
+    }
+    if (status == TSM_ERROR_INTERRUPTED)
+        return tsm_fail(error, status, "interrupted; the same command resumes");
+    TSM_TRY(status);
+    tsm_problem_init(&problem, self->spec, &result.winners[0].shape,
+                     tsm_evaluator_device(self->evaluator));
+    return print_result(self, &problem, range, &result, before, error);
 }
 
 static tsm_status parse_shapes(tuning *self, tsm_error *error) {
@@ -138,19 +183,25 @@ static tsm_status parse_shapes(tuning *self, tsm_error *error) {
     for (size_t i = 0; i < count; i++)
         TSM_TRY(tsm_shape_parse(self->spec, self->given_shapes.items[i], &self->arena, &items[i],
                                 error));
-    self->shapes = (tsm_shapes){items, count};
-    return TSM_OK;
+    self->agenda.shapes = (tsm_shapes){items, count};
+    return tsm_cover_parse(self->spec, tsm_strings_of(&self->given_ranges), self->spec->shapes,
+                           &self->arena, &self->agenda.ranges, error);
 }
 
 static tsm_status choose_shapes(tuning *self, tsm_error *error) {
     const tsm_device *device = tsm_evaluator_device(self->evaluator);
     const tsm_spec *spec = self->spec;
-    if (self->misses) {
+    const tsm_strings ranges = tsm_strings_of(&self->given_ranges);
+    if (self->misses)
         TSM_TRY(tsm_misses_read(self->misses, spec, device->arch, tsm_cli_warn, &self->arena,
-                                &self->shapes, error));
-    } else if (!self->shapes.count) {
-        self->shapes = tsm_spec_shapes_for(spec, device->vendor);
-    }
+                                &self->missed, &self->miss_counts, error));
+    if (self->misses && !ranges.count)
+        self->agenda.shapes = self->missed;
+    else
+        TSM_TRY(tsm_agenda_of(spec, device->vendor, self->agenda.shapes, ranges, &self->arena,
+                              &self->agenda, error));
+    if (self->most_binaries && !self->agenda.ranges.count)
+        return tsm_fail(error, TSM_ERROR_INPUT, "--max-binaries needs a range to cover");
     return TSM_OK;
 }
 
@@ -170,7 +221,8 @@ static tsm_status tune(tuning *self, const char *spec_path, tsm_error *error) {
     TSM_TRY(tsm_db_open(tsm_cli_database(self->database), TSM_DB_WRITE, &self->db, error));
     if (self->log_path && !(self->log = fopen(self->log_path, "ae")))
         return tsm_fail_errno(error, "cannot write %s", self->log_path);
-    for (size_t i = 0; i < self->shapes.count; i++) TSM_TRY(tune_shape(self, i, error));
+    for (size_t i = 0; i < self->agenda.shapes.count; i++) TSM_TRY(tune_shape(self, i, error));
+    for (size_t i = 0; i < self->agenda.ranges.count; i++) TSM_TRY(cover_range(self, i, error));
     return TSM_OK;
 }
 
@@ -179,8 +231,11 @@ static int run(const tsm_command *command, int argc, char **argv) {
     const tsm_option options[] = {
         {"--shape", TSM_OPTION_LIST, &self.given_shapes, "n=4096,...",
          "tune this shape and not the spec's; may be repeated"},
+        {"--cover", TSM_OPTION_LIST, &self.given_ranges, "m=1..8192,...",
+         "tune this whole range; may be repeated"},
+        {"--max-binaries", TSM_OPTION_COUNT, &self.most_binaries, "N", "for each range (12)"},
         {"--misses", TSM_OPTION_TEXT, &self.misses, "FILE",
-         "tune the shapes that applications missed, most frequent first"},
+         "tune the shapes that applications missed, or weight a range by them"},
         {"--strategy", TSM_OPTION_TEXT, &self.strategy, "NAME",
          "bayes (the default), grid or random"},
         {"--budget", TSM_OPTION_COUNT, &self.budget, "N",

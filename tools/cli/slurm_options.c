@@ -85,6 +85,17 @@ tsm_status tsm_options_pass_on(const tsm_option *options, const char *const *nam
     return TSM_OK;
 }
 
+tsm_status tsm_options_pass_each(const char *name, const tsm_words *values, tsm_words *words,
+                                 tsm_error *error) {
+    if (words->count + 2 * values->count > TSM_COUNT(words->items))
+        return tsm_fail(error, TSM_ERROR_INPUT, "%s is given too often; use a sweep file", name);
+    for (size_t i = 0; i < values->count; i++) {
+        words->items[words->count++] = name;
+        words->items[words->count++] = values->items[i];
+    }
+    return TSM_OK;
+}
+
 static void add_json(const tsm_slurm_request *request, const long long *numbers, const char *folder,
                      tsm_text *json) {
     const tsm_slurm_stage array = request->database ? TSM_SLURM_SWEEP : TSM_SLURM_COMPILE;

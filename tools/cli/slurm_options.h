@@ -35,12 +35,12 @@ tsm_status tsm_slurm_flags_check(tsm_slurm_flags *flags, const tsm_words *operan
 tsm_status tsm_options_pass_on(const tsm_option *options, const char *const *names,
                                tsm_arena *arena, tsm_words *words, tsm_error *error);
 
+/* Appends the option once for each value, for values that have commas of their own. */
+tsm_status tsm_options_pass_each(const char *name, const tsm_words *values, tsm_words *words,
+                                 tsm_error *error);
+
 /* Submits the request, or describes it in a dry run, and prints what came of that. */
 tsm_status tsm_slurm_run(const tsm_slurm_request *request, bool dry_run, bool json,
                          tsm_error *error);
-
-static inline tsm_strings tsm_strings_of(const tsm_words *words) {
-    return (tsm_strings){words->items, words->count};
-}
 
 #endif

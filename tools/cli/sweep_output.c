@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "tools/cli/cli.h"
+#include "tools/cli/cover_summary.h"
 #include "tools/cli/summary.h"
 #include "tools/cli/terminal.h"
 #include "tuner/base/json.h"
@@ -88,6 +89,8 @@ static void add_result(const tsm_sweep_report *report, tsm_text *line) {
     char time[32];
     if (!result->found || report->trouble) {
         tsm_text_add(line, "no winner");
+    } else if (report->cover) {
+        tsm_cover_outline(report->cover, line);
     } else {
         tsm_text_add(line, tsm_format_time(result->timing.time_us, time));
         if (isfinite(result->default_time_us))
@@ -124,7 +127,10 @@ static tsm_status on_report(void *user, const tsm_sweep_report *report,
     tsm_text label = {0}, line = {0};
     tsm_error words;
     const char *trouble = trouble_of(report, &words);
-    tsm_summary_label(report->problem, &label);
+    if (report->range)
+        tsm_cover_label(report->problem->spec, report->range, &label);
+    else
+        tsm_summary_label(report->problem, &label);
     if (output->names_devices) tsm_text_format(&label, " on %s", report->device_id);
     if (trouble) complain(output, tsm_text_string(&label), trouble);
     if (output->json) {
@@ -133,6 +139,8 @@ static tsm_status on_report(void *user, const tsm_sweep_report *report,
             tsm_summary_json(report->problem, report->result, &line);
         else
             add_plan_json(report, &line);
+        if (report->range)
+            tsm_cover_json(report->problem->spec, report->range, report->cover, &line);
         tsm_json_string(&line, "spec", report->entry->path);
         tsm_json_string(&line, "device_id", report->device_id);
         if (trouble) tsm_json_string(&line, "error", trouble);

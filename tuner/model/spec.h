@@ -72,6 +72,8 @@ typedef struct tsm_spec {
     const tsm_dimension *dimensions;
     size_t dimension_count;
     tsm_shapes shapes, check_shapes;
+    tsm_strings cover; /* ranges, as tuner/model/cover.h reads them */
+    bool only_covers;  /* it lists no shapes to tune, and `shapes` are mere examples */
 
     tsm_parameters parameters; /* values for one vendor only are enforced by added constraints */
     bool has_default;

@@ -6,6 +6,7 @@
 
 #include "tuner/base/file.h"
 #include "tuner/model/problem.h"
+#include "tuner/spec/cover.h"
 #include "tuner/spec/reader.h"
 #include "tuner/spec/t1.h"
 
@@ -59,10 +60,12 @@ static tsm_status keep_dependencies(tsm_reader *reader) {
 }
 
 static tsm_status read_spec(tsm_reader *reader, const char *path, const char *bytes, size_t size) {
-    static const char *const keys[] = {
-        "kernel",       "name",       "source",  "include_dirs", "options", "defines", "shapes",
-        "check_shapes", "parameters", "default", "constraints",  "hints",   "launch",  "arguments",
-        "symbols",      "verify",     "work",    "description",  "steps",   "setup",   NULL};
+    static const char *const keys[] = {"kernel",     "name",        "source",      "include_dirs",
+                                       "options",    "defines",     "shapes",      "check_shapes",
+                                       "parameters", "default",     "constraints", "hints",
+                                       "launch",     "arguments",   "symbols",     "verify",
+                                       "work",       "description", "cover",       "steps",
+                                       "setup",      NULL};
     tsm_spec *spec = reader->spec;
     const tsm_yaml *source;
     TSM_TRY(tsm_reader_keep(reader, path, &spec->shown_path));
@@ -80,6 +83,7 @@ static tsm_status read_spec(tsm_reader *reader, const char *path, const char *by
     TSM_TRY(tsm_read_arguments(reader));
     TSM_TRY(tsm_read_steps(reader));
     TSM_TRY(read_name(reader));
+    TSM_TRY(tsm_read_cover(spec, tsm_yaml_get(reader->root, "cover"), &spec->cover, reader->error));
     TSM_TRY(read_work(reader));
     TSM_TRY(tsm_read_options(reader));
     TSM_TRY(tsm_reader_section(reader, "source", &source));

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "tuner/base/suggest.h"
+#include "tuner/spec/cover.h"
 #include "tuner/spec/reader.h"
 
 /* An entry of a list of shapes. Each value may be a list or a range, so it stands for `count`. */
@@ -121,7 +122,11 @@ tsm_status tsm_read_shapes(tsm_reader *reader) {
     const tsm_yaml *shapes = tsm_yaml_get(reader->root, "shapes");
     const tsm_yaml *check_shapes = tsm_yaml_get(reader->root, "check_shapes");
     const tsm_yaml *defines = tsm_yaml_get(reader->root, "defines");
+    const tsm_yaml *cover = tsm_yaml_get(reader->root, "cover");
+    spec->only_covers = tsm_yaml_length(cover) && !tsm_yaml_length(shapes);
     if (!tsm_yaml_length(shapes)) shapes = check_shapes;
+    if (spec->only_covers && !tsm_yaml_length(shapes))
+        TSM_TRY(tsm_cover_first_corner(cover, &reader->scratch, &shapes, reader->error));
     tsm_dimension *dimensions;
     TSM_READER_ALLOCATE(reader, dimensions, TSM_MAX_DIMENSIONS);
     spec->dimensions = dimensions;

@@ -4,6 +4,7 @@
 
 #include "tuner/base/file.h"
 #include "tuner/base/number.h"
+#include "tuner/spec/cover.h"
 #include "tuner/spec/load.h"
 #include "tuner/spec/reader.h"
 
@@ -11,13 +12,13 @@
 #define SHAPE_KEYS "shapes", "shape", "shapes_csv", "csv"
 #define SHARED_KEYS                                                                                \
     SHAPE_KEYS, "budget", "time", "strategy", "seed", "patience", "timeout", "compile_timeout",    \
-        "cache", "name", "description"
+        "cover", "max_binaries", "cache", "name", "description"
 
 /* What an entry inherits, and may replace. */
 typedef struct heritage {
     tsm_sweep_settings settings;
     int strategy_line;
-    const tsm_yaml *shapes;
+    const tsm_yaml *shapes, *cover; /* they are replaced together */
 } heritage;
 
 static tsm_status read_count(const tsm_yaml *mapping, const char *key, int least, int64_t *value,
@@ -46,6 +47,7 @@ static tsm_status inherit(const tsm_yaml *mapping, heritage *own, tsm_error *err
     if (cache >= 0) settings->cache = caches[cache];
     TSM_TRY(read_count(mapping, "budget", 1, &settings->budget, error));
     TSM_TRY(read_count(mapping, "patience", 1, &settings->patience, error));
+    TSM_TRY(read_count(mapping, "max_binaries", 1, &settings->most_binaries, error));
     TSM_TRY(read_count(mapping, "seed", 0, &settings->seed, error));
     TSM_TRY(read_time(mapping, "time", &settings->seconds, error));
     TSM_TRY(read_time(mapping, "timeout", &settings->timeout, error));
@@ -55,8 +57,12 @@ static tsm_status inherit(const tsm_yaml *mapping, heritage *own, tsm_error *err
         const tsm_yaml *node = tsm_yaml_get(mapping, *key);
         if (node && shapes)
             return tsm_yaml_fail(node, error, "shapes are given twice; 'shapes' can list them all");
-        if (node) own->shapes = shapes = node;
+        if (node) shapes = node;
     }
+    const tsm_yaml *cover = tsm_yaml_get(mapping, "cover");
+    if (!shapes && !cover) return TSM_OK;
+    own->shapes = shapes;
+    own->cover = cover;
     return TSM_OK;
 }
 
@@ -72,15 +78,16 @@ static tsm_status locate(const char *file, const char *path, tsm_arena *arena, c
     return *found ? TSM_OK : tsm_fail_memory(error);
 }
 
-static tsm_status load_entry(tsm_sweep_file *file, const tsm_yaml *node, const tsm_yaml *shapes,
+static tsm_status load_entry(tsm_sweep_file *file, const tsm_yaml *node, const heritage *own,
                              tsm_sweep_entry *entry, tsm_error *error) {
     const char *path;
     TSM_TRY(locate(file->path, entry->path, &file->arena, &path, error));
     tsm_status status = tsm_file_exists(path)
                             ? tsm_spec_load(path, &entry->spec, error)
                             : tsm_yaml_fail(node, error, "there is no spec %s", path);
-    if (status == TSM_OK && shapes)
-        status = tsm_sweep_read_shapes(entry->spec, shapes, &entry->shapes, error);
+    if (status == TSM_OK && own->shapes)
+        status = tsm_sweep_read_shapes(entry->spec, own->shapes, &entry->shapes, error);
+    if (status == TSM_OK) status = tsm_read_cover(entry->spec, own->cover, &entry->cover, error);
     if (status == TSM_OK || status == TSM_ERROR_MEMORY) return status;
     entry->trouble = tsm_arena_copy(&file->arena, error->message);
     return entry->trouble ? TSM_OK : tsm_fail_memory(error);
@@ -99,7 +106,7 @@ static tsm_status read_entry(tsm_sweep_file *file, const tsm_yaml *node, heritag
     entry->settings = own.settings;
     entry->line = path->line;
     entry->strategy_line = own.strategy_line;
-    return load_entry(file, path, own.shapes, entry, error);
+    return load_entry(file, path, &own, entry, error);
 }
 
 static tsm_status read_devices(tsm_sweep_file *file, const tsm_yaml *mapping, tsm_error *error) {

@@ -10,7 +10,7 @@ enum { TSM_SWEEP_MAX_ENTRIES = 4096, TSM_SWEEP_MAX_SHAPES = 1 << 18 };
 /* How each shape is searched and timed. What was not given is NULL or 0, and a seed negative. */
 typedef struct tsm_sweep_settings {
     const char *strategy, *cache;
-    int64_t budget, patience, seed;
+    int64_t budget, patience, seed, most_binaries;
     double seconds, timeout, compile_timeout;
 } tsm_sweep_settings;
 
@@ -18,7 +18,8 @@ typedef struct tsm_sweep_entry {
     const char *path;    /* of the spec, as the file has it */
     tsm_spec *spec;      /* NULL if it could not be read */
     const char *trouble; /* why the spec or its shapes could not be read, or NULL */
-    tsm_shapes shapes;   /* none: the spec's own */
+    tsm_shapes shapes;   /* with none of these and no ranges to cover: the spec's own */
+    tsm_strings cover;
     tsm_sweep_settings settings;
     int line, strategy_line;
 } tsm_sweep_entry;

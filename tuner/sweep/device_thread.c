@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "tuner/base/clock.h"
+#include "tuner/cover/cover.h"
 
 /* A shape with a tuned neighbour this near, in doublings, gets the short search. */
 static const double near_enough = 3;
@@ -11,7 +12,7 @@ enum { SUGGESTIONS = 24, PATIENCE = 40 };
 
 /* Under a limit for the whole sweep, a full search gets this many shares of the time. A shape that
  * cannot have a few seconds would end with no winner, so the later ones go without instead. */
-static const double full_search_shares = 4, least_seconds = 3;
+static const double full_search_shares = 4, range_shares = 16, least_seconds = 3;
 
 typedef struct taken_job {
     tsm_sweep_job job;
@@ -97,6 +98,16 @@ static bool take(tsm_device_thread *thread, taken_job *taken) {
     return offer == TSM_OFFER_JOB;
 }
 
+/* Gives a job its shares of what is left of the whole sweep's time. */
+static void limit_time(const tsm_sweep *sweep, const taken_job *taken, double shares,
+                       tsm_tune_options *options) {
+    const double left = seconds_left(sweep);
+    if (isinf(left)) return;
+    const double share = left * shares / (shares + taken->rounds_after);
+    const double limit = fmax(1e-3, fmax(share, fmin(left, least_seconds)));
+    options->seconds = options->seconds > 0 ? fmin(options->seconds, limit) : limit;
+}
+
 static tsm_tune_options options_for(tsm_device_thread *thread, const taken_job *taken) {
     const tsm_sweep_settings *settings = &taken->job.entry->settings;
     tsm_tune_options options = {.strategy = settings->strategy,
@@ -108,6 +119,11 @@ static tsm_tune_options options_for(tsm_device_thread *thread, const taken_job *
                                 .progress = on_progress,
                                 .warn = on_warning,
                                 .user = thread};
+    if (taken->job.range) {
+        options.patience = (size_t)settings->patience;
+        limit_time(thread->sweep, taken, range_shares, &options);
+        return options;
+    }
     /* With fewer, the database may know of other shapes that are worth a look. */
     if (taken->neighbour_count == TSM_MOST_NEIGHBOURS)
         options.neighbours = (tsm_shapes){taken->neighbours, taken->neighbour_count};
@@ -120,12 +136,7 @@ static tsm_tune_options options_for(tsm_device_thread *thread, const taken_job *
     }
     /* A time limit alone would be spent again by every run, so a winner marks the shape as done. */
     if (taken->tuned_before && !options.budget && options.seconds > 0) options.budget = 1;
-    const double left = seconds_left(thread->sweep);
-    if (isinf(left)) return options;
-    const double shares = options.patience ? 1 : full_search_shares;
-    const double share = left * shares / (shares + taken->rounds_after);
-    const double limit = fmax(1e-3, fmax(share, fmin(left, least_seconds)));
-    options.seconds = options.seconds > 0 ? fmin(options.seconds, limit) : limit;
+    limit_time(thread->sweep, taken, options.patience ? 1 : full_search_shares, &options);
     return options;
 }
 
@@ -152,20 +163,31 @@ static tsm_status conclude(tsm_device_thread *thread, const tsm_sweep_report *re
 static tsm_status tune(tsm_device_thread *thread, const taken_job *taken, tsm_error *error) {
     const tsm_sweep_entry *entry = taken->job.entry;
     tsm_problem problem;
-    tsm_tune_result result;
+    tsm_cover_result covered;
     tsm_error trouble;
     TSM_TRY(open_evaluator(thread, &entry->settings, error));
-    tsm_problem_init(&problem, entry->spec, taken->job.shape,
-                     tsm_evaluator_device(thread->evaluator));
-    const tsm_tune_options options = options_for(thread, taken);
-    const tsm_status status =
-        tsm_tune(thread->evaluator, thread->db, &problem, &options, &result, &trouble);
+    const tsm_device *device = tsm_evaluator_device(thread->evaluator);
+    const tsm_cover_options options = {options_for(thread, taken),
+                                       (size_t)entry->settings.most_binaries};
+    tsm_sweep_report report = {entry, &problem, thread->device->id, &covered.tune,
+                               .range = taken->job.range};
+    tsm_problem_init(&problem, entry->spec, taken->job.shape, device);
+    tsm_status status;
+    if (report.range)
+        status = tsm_cover(thread->evaluator, thread->db, entry->spec, report.range, &options,
+                           &covered, &trouble);
+    else
+        status = tsm_tune(thread->evaluator, thread->db, &problem, &options.tune, &covered.tune,
+                          &trouble);
     if (status == TSM_ERROR_IO || status == TSM_ERROR_DEVICE || status == TSM_ERROR_INTERRUPTED) {
         *error = trouble;
         return status;
     }
-    const tsm_sweep_report report = {entry, &problem, thread->device->id, &result,
-                                     status == TSM_OK ? NULL : trouble.message};
+    if (status != TSM_OK) report.trouble = trouble.message;
+    if (report.range && covered.tune.found) {
+        report.cover = &covered;
+        tsm_problem_init(&problem, entry->spec, &covered.winners[0].shape, device);
+    }
     return conclude(thread, &report, error);
 }
 

@@ -114,15 +114,20 @@ static int most_frequent_first(const void *left, const void *right) {
 
 tsm_status tsm_misses_read(const char *path, const tsm_spec *spec, const char *arch,
                            void (*warn)(void *user, const char *message), tsm_arena *arena,
-                           tsm_shapes *shapes, tsm_error *error) {
+                           tsm_shapes *shapes, const double **counts, tsm_error *error) {
     reading self = {path, spec, arch, arena};
     TSM_TRY(tsm_csv_open(path, &self.csv, error));
     tsm_status status = read_rows(&self, error);
     const size_t count = self.misses ? self.positions.count : 0;
     tsm_shape *items = tsm_arena_array(arena, count, sizeof *items);
-    if (status == TSM_OK && !items) status = tsm_fail_memory(error);
+    double *numbers = tsm_arena_array(arena, count, sizeof *numbers);
+    if (status == TSM_OK && (!items || !numbers)) status = tsm_fail_memory(error);
     if (count) qsort(self.misses, count, sizeof *self.misses, most_frequent_first);
-    for (size_t i = 0; items && i < count; i++) items[i] = self.misses[i].shape;
+    for (size_t i = 0; items && numbers && i < count; i++) {
+        items[i] = self.misses[i].shape;
+        numbers[i] = self.misses[i].count;
+    }
+    *counts = numbers;
     *shapes = (tsm_shapes){items, count};
     if (status == TSM_OK && !count) warn_of_none(&self, warn);
     tsm_text_free(&self.others);

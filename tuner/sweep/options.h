@@ -2,6 +2,7 @@
 #ifndef TSM_SWEEP_OPTIONS_H
 #define TSM_SWEEP_OPTIONS_H
 
+#include "tuner/cover/options.h"
 #include "tuner/sweep/devices.h"
 #include "tuner/sweep/plan.h"
 #include "tuner/tune/tune.h"
@@ -31,6 +32,8 @@ typedef struct tsm_sweep_report {
     const tsm_tune_result *result; /* NULL in a preview */
     const char *trouble;           /* the error that ended it, or NULL */
     tsm_sweep_stored stored;       /* in a preview alone */
+    const tsm_cover_range *range;  /* NULL for a single shape */
+    const tsm_cover_result *cover; /* NULL unless the range has been covered */
 } tsm_sweep_report;
 
 /* The callbacks come from any thread, but never two at once. */

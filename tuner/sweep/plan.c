@@ -9,7 +9,7 @@
 #include "search/search.h"
 #include "tuner/base/array.h"
 #include "tuner/base/number.h"
-#include "tuner/tune/tune.h"
+#include "tuner/cover/agenda.h"
 
 tsm_status tsm_shard_parse(const char *text, tsm_shard *shard, tsm_error *error) {
     const char *slash = strchr(text, '/');
@@ -55,6 +55,7 @@ static void override(tsm_sweep_settings *settings, const tsm_sweep_settings *wit
     if (with->cache) settings->cache = with->cache;
     if (with->budget) settings->budget = with->budget;
     if (with->patience) settings->patience = with->patience;
+    if (with->most_binaries) settings->most_binaries = with->most_binaries;
     if (with->seed >= 0) settings->seed = with->seed;
     if (with->seconds > 0) settings->seconds = with->seconds;
     if (with->timeout > 0) settings->timeout = with->timeout;
@@ -70,6 +71,24 @@ tsm_status tsm_sweep_override(tsm_sweep_file *file, const tsm_sweep_settings *ov
         TSM_TRY(status);
         TSM_TRY(check_name(file, entry, error));
         override(&entry->settings, overrides);
+    }
+    return TSM_OK;
+}
+
+tsm_status tsm_sweep_cover_instead(tsm_sweep_file *file, tsm_strings ranges, tsm_error *error) {
+    for (size_t i = 0; ranges.count && i < file->count; i++) {
+        tsm_sweep_entry *entry = &file->entries[i];
+        tsm_cover_ranges parsed;
+        if (entry->trouble) continue;
+        entry->shapes.count = 0;
+        entry->cover = ranges;
+        const tsm_status status =
+            tsm_cover_parse(entry->spec, ranges, (tsm_shapes){entry->spec->shapes.items, 1},
+                            &file->arena, &parsed, error);
+        if (status == TSM_OK) continue;
+        if (file->count == 1) return status;
+        entry->trouble = tsm_arena_copy(&file->arena, error->message);
+        if (!entry->trouble) return tsm_fail_memory(error);
     }
     return TSM_OK;
 }
@@ -94,35 +113,55 @@ static int compare_jobs(const void *left, const void *right) {
     return 0;
 }
 
+typedef struct planning {
+    tsm_sweep_plan *plan;
+    size_t capacity, turn;
+    tsm_shard shard;
+} planning;
+
 /* Shards take turns, so each gets its share of every spec, and of large shapes and small. */
+static void offer(planning *self, tsm_sweep_job job) {
+    const tsm_shard shard = self->shard;
+    if (!shard.count || self->turn++ % shard.count == shard.index)
+        self->plan->jobs[self->plan->count++] = job;
+}
+
+static tsm_status plan_entry(planning *self, const tsm_sweep_entry *entry, tsm_vendor vendor,
+                             tsm_error *error) {
+    tsm_sweep_plan *plan = self->plan;
+    tsm_agenda agenda;
+    TSM_TRY(tsm_agenda_of(entry->spec, vendor, entry->shapes, entry->cover, &plan->arena, &agenda,
+                          error));
+    const tsm_shapes shapes = agenda.shapes;
+    if (!TSM_RESERVE(plan->jobs, self->capacity, plan->count + shapes.count + agenda.ranges.count))
+        return tsm_fail_memory(error);
+    tsm_sweep_job *jobs = plan->jobs + plan->count, last = {0};
+    for (size_t i = 0; i < shapes.count; i++) jobs[i] = (tsm_sweep_job){entry, &shapes.items[i]};
+    qsort(jobs, shapes.count, sizeof *jobs, compare_jobs);
+    for (size_t i = 0; i < shapes.count; i++) {
+        if (i && !compare_jobs(&last, &jobs[i])) continue;
+        last = jobs[i];
+        offer(self, last);
+    }
+    for (size_t i = 0; i < agenda.ranges.count; i++)
+        offer(self, (tsm_sweep_job){entry, &agenda.ranges.items[i].high, &agenda.ranges.items[i]});
+    return TSM_OK;
+}
+
 tsm_status tsm_sweep_plan_create(const tsm_sweep_file *file, tsm_vendor vendor, tsm_shard shard,
                                  tsm_sweep_plan *plan, tsm_error *error) {
-    size_t capacity = 0, turn = 0;
+    planning self = {plan, .shard = shard};
+    tsm_status status = TSM_OK;
     *plan = (tsm_sweep_plan){0};
-    for (tsm_sweep_entry *entry = file->entries; entry < file->entries + file->count; entry++) {
-        if (entry->trouble) continue;
-        const tsm_shapes shapes =
-            entry->shapes.count ? entry->shapes : tsm_spec_shapes_for(entry->spec, vendor);
-        if (!TSM_RESERVE(plan->jobs, capacity, plan->count + shapes.count)) {
-            tsm_sweep_plan_free(plan);
-            return tsm_fail_memory(error);
-        }
-        tsm_sweep_job *jobs = plan->jobs + plan->count, last = {0};
-        for (size_t i = 0; i < shapes.count; i++)
-            jobs[i] = (tsm_sweep_job){entry, &shapes.items[i]};
-        qsort(jobs, shapes.count, sizeof *jobs, compare_jobs);
-        for (size_t i = 0; i < shapes.count; i++) {
-            if (i && !compare_jobs(&last, &jobs[i])) continue;
-            last = jobs[i];
-            if (!shard.count || turn++ % shard.count == shard.index)
-                plan->jobs[plan->count++] = last;
-        }
-    }
-    return TSM_OK;
+    for (size_t i = 0; status == TSM_OK && i < file->count; i++)
+        if (!file->entries[i].trouble) status = plan_entry(&self, &file->entries[i], vendor, error);
+    if (status != TSM_OK) tsm_sweep_plan_free(plan);
+    return status;
 }
 
 void tsm_sweep_plan_free(tsm_sweep_plan *plan) {
     free(plan->jobs);
+    tsm_arena_free(&plan->arena);
     *plan = (tsm_sweep_plan){0};
 }
 

@@ -3,6 +3,7 @@
 #ifndef TSM_SWEEP_PLAN_H
 #define TSM_SWEEP_PLAN_H
 
+#include "tuner/model/cover.h"
 #include "tuner/spec/sweep.h"
 
 /* `index` is from 0. A zeroed one is the whole sweep. */
@@ -13,11 +14,14 @@ typedef struct tsm_shard {
 typedef struct tsm_sweep_job {
     const tsm_sweep_entry *entry;
     const tsm_shape *shape;
+    const tsm_cover_range
+        *range; /* if set, the job is to cover it, and `shape` is its high corner */
 } tsm_sweep_job;
 
 typedef struct tsm_sweep_plan {
     tsm_sweep_job *jobs; /* an entry's stand together, and like shapes side by side */
     size_t count;
+    tsm_arena arena;
 } tsm_sweep_plan;
 
 /* Reads "I/N". I = N stands for 0, so that a count from 0 and a count from 1 both cover the work.
@@ -31,6 +35,9 @@ tsm_status tsm_sweep_override(tsm_sweep_file *file, const tsm_sweep_settings *ov
 /* Loads the file, and does that. Whatever the status, free the file afterwards. */
 tsm_status tsm_sweep_load(const char *path, const tsm_sweep_settings *overrides,
                           tsm_sweep_file *file, tsm_error *error);
+
+/* If there are any ranges, they replace every entry's shapes and ranges. They are borrowed. */
+tsm_status tsm_sweep_cover_instead(tsm_sweep_file *file, tsm_strings ranges, tsm_error *error);
 
 /* Borrows the file. Broken entries have no jobs, and an entry's repeated shapes have one. The CPU
  * takes a spec's check shapes where the entry gives none. */

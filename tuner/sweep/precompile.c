@@ -5,6 +5,7 @@
 
 #include "search/search.h"
 #include "tuner/base/map.h"
+#include "tuner/cover/sizes.h"
 #include "tuner/evaluator/cached.h"
 
 typedef struct precompiling {
@@ -134,14 +135,14 @@ static void check_something_compiled(const shape_work *work, const tsm_precompil
         report_broken(work->whole, work->entry, notice.message);
 }
 
-static tsm_status compile_job(precompiling *self, const tsm_sweep_job *job, bool is_first,
-                              tsm_error *error) {
+static tsm_status compile_at(precompiling *self, const tsm_sweep_job *job, const tsm_shape *shape,
+                             bool is_first, tsm_error *error) {
     const tsm_precompile_totals before = *self->totals;
     shape_work work = {self, job->entry, .is_first = is_first};
-    tsm_problem_init(&work.problem, job->entry->spec, job->shape,
-                     tsm_evaluator_device(self->evaluator));
+    tsm_problem_init(&work.problem, job->entry->spec, shape, tsm_evaluator_device(self->evaluator));
     tsm_status status = compile_shape(&work, error);
     if (status == TSM_OK) check_something_compiled(&work, &before);
+    if (status == TSM_ERROR_NOT_FOUND && job->range) status = TSM_OK;
     if (status == TSM_ERROR_INPUT || status == TSM_ERROR_NOT_FOUND) {
         report_broken(self, job->entry, error->message);
         status = TSM_OK;
@@ -150,6 +151,26 @@ static tsm_status compile_job(precompiling *self, const tsm_sweep_job *job, bool
     tsm_search_free(work.search);
     tsm_space_free(work.space);
     return status;
+}
+
+/* A range needs what its searches may try. */
+static tsm_status compile_job(precompiling *self, const tsm_sweep_job *job, bool is_first,
+                              tsm_error *error) {
+    if (!job->range) return compile_at(self, job, job->shape, is_first, error);
+    const tsm_sweep_settings *settings = &job->entry->settings;
+    const tsm_cover_options options = {.tune.seed =
+                                           settings->seed < 0 ? 0 : (uint64_t)settings->seed};
+    tsm_covering covering = {self->evaluator, NULL, job->entry->spec, job->range, &options};
+    tsm_size_list searched;
+    tsm_covering_start(&covering);
+    tsm_choose_searched_sizes(&covering, &searched);
+    if (!searched.count) report_broken(self, job->entry, covering.trouble.message);
+    for (size_t i = 0; i < searched.count; i++) {
+        tsm_problem problem;
+        tsm_covering_problem(&covering, &searched.items[i], &problem);
+        TSM_TRY(compile_at(self, job, &problem.shape, is_first && !i, error));
+    }
+    return TSM_OK;
 }
 
 static tsm_status compile_file(precompiling *self, const tsm_sweep_file *file, tsm_error *error) {

@@ -109,10 +109,11 @@ static tsm_status read_stored(tsm_sweep *sweep, tsm_db *db, bool report, tsm_err
         for (size_t i = 0; i < group->list.plan.count; i++) {
             const tsm_sweep_job *job = &group->list.plan.jobs[i];
             tsm_problem problem;
-            tsm_sweep_report line = {job->entry, &problem, group->first->id};
+            tsm_sweep_report line = {job->entry, &problem, group->first->id, .range = job->range};
             if (is_interrupted(sweep, error)) return TSM_ERROR_INTERRUPTED;
             tsm_problem_init(&problem, job->entry->spec, job->shape, &group->first->facts);
-            TSM_TRY(read_job(db, &problem, job->entry->settings.cache, &line.stored, error));
+            if (!job->range)
+                TSM_TRY(read_job(db, &problem, job->entry->settings.cache, &line.stored, error));
             group->list.tuned[i] = line.stored.has_winner;
             if (report) TSM_TRY(options->report(options->user, &line, &sweep->totals, error));
         }

@@ -3,7 +3,7 @@
 #include <math.h>
 
 enum { MOST_FINALISTS = 8 };
-static const double shortest_race = 0.2, longest_race = 2.5;
+static const double shortest_race = 0.2, longest_race = 2.5, given_race = 0.05;
 
 bool tsm_config_is_plain(const tsm_problem *problem, const tsm_config *config) {
     tsm_call call;
@@ -90,4 +90,22 @@ tsm_status tsm_run_final_race(tsm_run *run, tsm_winner_kind kind, tsm_final_race
     while (race->count && !tsm_trial_can_win(&race->trials[0]));
     if (race->winner == TSM_NO_LANE) return TSM_OK;
     return tsm_run_confirm_trial(run, &race->configs[race->winner], error);
+}
+
+tsm_status tsm_run_race_given(tsm_run *run, const tsm_config *config, tsm_final_race *race,
+                              tsm_error *error) {
+    *race = (tsm_final_race){.default_lane = TSM_NO_LANE};
+    race->winner = enter(race, config);
+    if (run->has_default && !tsm_run_has_failed(run, &run->default_config))
+        race->default_lane = enter(race, &run->default_config);
+    tsm_hash identities[TSM_MAX_RACERS];
+    TSM_TRY(tsm_evaluation_race(run->evaluation, race->configs, race->count, given_race,
+                                race->trials, identities, error));
+    for (size_t lane = 0; lane < race->count; lane++) {
+        const tsm_outcome outcome = {race->configs[lane], race->trials[lane], identities[lane]};
+        TSM_TRY(tsm_run_add_trial(run, &outcome, error));
+    }
+    if (tsm_trial_can_win(&race->trials[race->winner])) return TSM_OK;
+    return tsm_fail(error, TSM_ERROR_NOT_FOUND, "at %s, a configuration that had passed fails: %s",
+                    run->key.shape, race->trials[race->winner].message);
 }

@@ -21,6 +21,11 @@ typedef struct tsm_final_race {
 tsm_status tsm_run_final_race(tsm_run *run, tsm_winner_kind kind, tsm_final_race *race,
                               tsm_error *error);
 
+/* Races one configuration, which wins whatever its time, against the default alone. Their trials
+ * are stored. TSM_ERROR_NOT_FOUND if it fails. */
+tsm_status tsm_run_race_given(tsm_run *run, const tsm_config *config, tsm_final_race *race,
+                              tsm_error *error);
+
 bool tsm_config_is_plain(const tsm_problem *problem, const tsm_config *config);
 
 #endif

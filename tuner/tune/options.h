@@ -2,6 +2,8 @@
 #ifndef TSM_TUNE_OPTIONS_H
 #define TSM_TUNE_OPTIONS_H
 
+#include <math.h>
+
 #include "db/range.h"
 #include "tuner/evaluator/evaluator.h"
 
@@ -60,5 +62,14 @@ typedef struct tsm_tune_result {
     size_t probes; /* other shapes that this run tried its winners at */
     double probe_seconds;
 } tsm_tune_result;
+
+/* Before anything is known. */
+static inline tsm_tune_result tsm_empty_tune_result(const tsm_spec *spec) {
+    return (tsm_tune_result){.verified = spec->verify.kind != TSM_VERIFY_NONE,
+                             .timing = TSM_TIMING_NONE,
+                             .resources = TSM_RESOURCES_UNKNOWN,
+                             .default_time_us = NAN,
+                             .plain_time_us = NAN};
+}
 
 #endif

@@ -193,6 +193,7 @@ static void choose_default(tsm_run *run) {
 /* The spec is noted first, since it holds even where it leaves this shape no configuration. */
 tsm_status tsm_run_open(tsm_run *run, tsm_error *error) {
     const tsm_problem *problem = run->problem;
+    *run->result = tsm_empty_tune_result(problem->spec);
     run->start = tsm_now();
     run->best_us = NAN;
     TSM_TRY(tsm_provenance_of(run->evaluator, problem, &run->arena, &run->provenance, error));

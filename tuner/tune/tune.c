@@ -1,7 +1,5 @@
 #include "tuner/tune/tune.h"
 
-#include <math.h>
-
 #include "tuner/base/clock.h"
 #include "tuner/tune/reverify.h"
 #include "tuner/tune/search.h"
@@ -28,11 +26,6 @@ static tsm_status tune(tsm_run *run, tsm_error *error) {
 
 tsm_status tsm_tune(tsm_evaluator *evaluator, tsm_db *db, const tsm_problem *problem,
                     const tsm_tune_options *options, tsm_tune_result *result, tsm_error *error) {
-    *result = (tsm_tune_result){.verified = problem->spec->verify.kind != TSM_VERIFY_NONE,
-                                .timing = TSM_TIMING_NONE,
-                                .resources = TSM_RESOURCES_UNKNOWN,
-                                .default_time_us = NAN,
-                                .plain_time_us = NAN};
     tsm_run run = {evaluator, db, problem, options, result};
     const tsm_status status = tune(&run, error);
     result->seconds = tsm_now() - run.start;

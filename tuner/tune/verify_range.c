@@ -168,6 +168,23 @@ static tsm_status keep_own_shape(range_verifier *self, tsm_error *error) {
     return is_needed ? keep(self, &own, "", error) : TSM_OK;
 }
 
+static tsm_status keep_passed_shapes(range_verifier *self, tsm_error *error) {
+    const tsm_spec *spec = self->request->problem->spec;
+    tsm_probes *probes = &self->probes;
+    for (size_t i = 0; i < self->request->passed.count; i++) {
+        tsm_probe probe = {.outcome = passing_outcome(spec), .is_current = true};
+        for (size_t j = 0; j < spec->dimension_count; j++)
+            probe.point.values[j] = self->request->passed.items[i].values[j].number;
+        if (tsm_probe_at(probes, &probe.point)) continue;
+        if (!tsm_chooser_can_use(&self->chooser, &probe.point, &probe.sizes)) continue;
+        if (!TSM_RESERVE(probes->items, probes->capacity, probes->count + 1))
+            return tsm_fail_memory(error);
+        probes->items[probes->count++] = probe;
+        TSM_TRY(keep(self, &probe, "", error));
+    }
+    return TSM_OK;
+}
+
 static tsm_status store_probe(range_verifier *self, const made_probe *made, tsm_error *error) {
     tsm_problem problem;
     tsm_text shape = {0};
@@ -210,6 +227,7 @@ static tsm_status probe(range_verifier *self, tsm_error *error) {
                                  .user = self};
     TSM_TRY(tsm_db_read_probes(request->db, &self->subject, &self->probes, error));
     TSM_TRY(tsm_probe_plan_run(&plan, error));
+    TSM_TRY(keep_passed_shapes(self, error));
     TSM_TRY(keep_unusable_check_shapes(self, error));
     return keep_own_shape(self, error);
 }

@@ -17,6 +17,7 @@ typedef struct tsm_range_request {
     int64_t since;               /* probes from before this instant are made again */
     bool is_thorough;            /* look for untried shapes even if the binary has been probed */
     bool dry_run;
+    tsm_shapes passed; /* other shapes at which the same binary has just passed */
 
     /* If set, a failure at a shape that this rules out is no finding, unless the spec lists it. Its
      * dimensions are in the spec's order. */

@@ -105,8 +105,8 @@ static tsm_status store_winner(tsm_run *run, const tsm_config *config, tsm_db_wi
 }
 
 /* Other rules may allow shapes that the binary's earlier probes had to avoid. */
-static tsm_status verify_range(tsm_run *run, const tsm_config *config, tsm_db_winner *winner,
-                               tsm_error *error) {
+static tsm_status verify_range(tsm_run *run, const tsm_config *config, tsm_shapes passed,
+                               tsm_db_winner *winner, tsm_error *error) {
     const tsm_incumbent *incumbent = &run->incumbents[winner->kind];
     const bool rules_changed = incumbent->is_stored && incumbent->winner.rules_checksum &&
                                incumbent->winner.rules_checksum != run->rules_checksum;
@@ -118,6 +118,7 @@ static tsm_status verify_range(tsm_run *run, const tsm_config *config, tsm_db_wi
                                        .winner = winner,
                                        .seconds = tsm_run_seconds_left(run),
                                        .is_thorough = rules_changed,
+                                       .passed = passed,
                                        .since = run->options->retry ? tsm_db_now() : 0};
     tsm_range_findings findings;
     TSM_TRY(tsm_verify_range(&request, &findings, error));
@@ -133,9 +134,9 @@ static tsm_status verify_range(tsm_run *run, const tsm_config *config, tsm_db_wi
     return TSM_OK;
 }
 
-static bool is_settled(const tsm_run *run, const tsm_incumbent *incumbent) {
+static bool is_current(const tsm_run *run, const tsm_incumbent *incumbent) {
     const tsm_db_winner *winner = &incumbent->winner;
-    if (!incumbent->stands || !winner->raced || run->options->retry) return false;
+    if (!incumbent->stands || run->options->retry) return false;
     return winner->rules_checksum == run->rules_checksum &&
            !strcmp(winner->provenance.method, run->provenance.method) &&
            !strcmp(winner->provenance.check, run->provenance.check);
@@ -143,7 +144,7 @@ static bool is_settled(const tsm_run *run, const tsm_incumbent *incumbent) {
 
 static tsm_status settle(tsm_run *run, tsm_winner_kind kind, tsm_error *error) {
     tsm_incumbent *incumbent = &run->incumbents[kind];
-    if (is_settled(run, incumbent)) {
+    if (is_current(run, incumbent) && incumbent->winner.raced) {
         report_winner(run, &incumbent->config, &incumbent->winner);
         return TSM_OK;
     }
@@ -153,7 +154,7 @@ static tsm_status settle(tsm_run *run, tsm_winner_kind kind, tsm_error *error) {
     if (race.winner == TSM_NO_LANE) return TSM_OK;
     const tsm_config *config = &race.configs[race.winner];
     TSM_TRY(describe_winner(run, kind, &race, &winner, error));
-    TSM_TRY(verify_range(run, config, &winner, error));
+    TSM_TRY(verify_range(run, config, (tsm_shapes){0}, &winner, error));
     winner.raced = true;
     TSM_TRY(store_winner(run, config, &winner, error));
     *incumbent = (tsm_incumbent){.is_stored = true, .stands = true, winner, *config};
@@ -168,6 +169,25 @@ tsm_status tsm_run_settle_winners(tsm_run *run, tsm_error *error) {
         return settle(run, TSM_WINNER_PLAIN, error);
     if (!run->incumbents[TSM_WINNER_PLAIN].is_stored) return TSM_OK;
     return tsm_db_drop_winner(run->db, run->problem_id, TSM_WINNER_PLAIN, error);
+}
+
+tsm_status tsm_run_store_given(tsm_run *run, const tsm_given_winner *given, tsm_error *error) {
+    tsm_final_race race;
+    tsm_db_winner winner;
+    TSM_TRY(tsm_run_race_given(run, given->config, &race, error));
+    TSM_TRY(describe_winner(run, TSM_WINNER_BEST, &race, &winner, error));
+    TSM_TRY(verify_range(run, given->config, given->passed, &winner, error));
+    winner.raced = true;
+    winner.region = given->region;
+    TSM_TRY(store_winner(run, given->config, &winner, error));
+    return report_range(run, error);
+}
+
+tsm_status tsm_run_report_stored(tsm_run *run, tsm_error *error) {
+    const tsm_incumbent *incumbent = &run->incumbents[TSM_WINNER_BEST];
+    if (!is_current(run, incumbent)) return TSM_OK;
+    report_winner(run, &incumbent->config, &incumbent->winner);
+    return report_range(run, error);
 }
 
 /* With no race, a time from the search has to beat the stored winner's clearly. */

@@ -1,0 +1,62 @@
+#include "tuner/cover/covering.h"
+
+#include <math.h>
+
+#include "tuner/base/clock.h"
+
+_Static_assert((int)TSM_COVER_MAX_AXES <= (int)TSM_MAX_AXES, "a region holds any range's axes");
+
+void tsm_covering_start(tsm_covering *covering) {
+    tsm_evidence *evidence = &covering->evidence;
+    covering->start = tsm_now();
+    evidence->compute_units =
+        fmax(1, (double)tsm_evaluator_device(covering->evaluator)->compute_units);
+    for (size_t i = 0; i < covering->spec->dimension_count; i++) {
+        const tsm_range values = {covering->range->low.values[i].number,
+                                  covering->range->high.values[i].number};
+        if (values.low == values.high) continue;
+        covering->axes[evidence->axis_count] = (uint8_t)i;
+        evidence->ranges[evidence->axis_count++] = values;
+    }
+}
+
+void tsm_covering_problem(const tsm_covering *covering, const tsm_sizes *sizes,
+                          tsm_problem *problem) {
+    tsm_shape shape = covering->range->low;
+    for (size_t i = 0; i < covering->evidence.axis_count; i++)
+        shape.values[covering->axes[i]].number = sizes->values[i];
+    tsm_problem_init(problem, covering->spec, &shape, tsm_evaluator_device(covering->evaluator));
+}
+
+tsm_sizes tsm_covering_sizes_of(const tsm_covering *covering, const tsm_shape *shape) {
+    tsm_sizes sizes = {{0}};
+    for (size_t i = 0; i < covering->evidence.axis_count; i++)
+        sizes.values[i] = shape->values[covering->axes[i]].number;
+    return sizes;
+}
+
+double tsm_covering_seconds_until(const tsm_covering *covering, double share) {
+    const double limit = covering->options->tune.seconds;
+    return limit > 0 ? covering->start + share * limit - tsm_now() : INFINITY;
+}
+
+void tsm_covering_warn(const tsm_covering *covering, const char *message) {
+    const tsm_tune_options *options = &covering->options->tune;
+    if (options->warn) options->warn(options->user, message);
+}
+
+tsm_status tsm_shape_run_open(tsm_covering *covering, const tsm_sizes *sizes, tsm_shape_run *shape,
+                              tsm_error *error) {
+    tsm_covering_problem(covering, sizes, &shape->problem);
+    shape->options = covering->options->tune;
+    shape->options.seconds = shape->options.spare_seconds = 0;
+    shape->options.time_is_a_cap = true;
+    shape->run = (tsm_run){covering->evaluator, covering->db, &shape->problem, &shape->options,
+                           &shape->result};
+    return tsm_run_open(&shape->run, error);
+}
+
+void tsm_shape_run_close(tsm_covering *covering, tsm_shape_run *shape) {
+    covering->totals.measured += shape->result.measured;
+    tsm_run_close(&shape->run);
+}

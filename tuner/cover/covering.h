@@ -1,0 +1,59 @@
+/* The state of one range being covered, which its steps share. */
+#ifndef TSM_COVER_COVERING_H
+#define TSM_COVER_COVERING_H
+
+#include "tuner/cover/options.h"
+#include "tuner/tune/run.h"
+
+/* A configuration that was among the fastest at some shape. */
+typedef struct tsm_contestant {
+    tsm_config config;
+    tsm_sizes origin;
+    tsm_resources resources;
+    bool is_wrong; /* somewhere in the range, which rules it out for all of it */
+} tsm_contestant;
+
+typedef struct tsm_covering {
+    tsm_evaluator *evaluator;
+    tsm_db *db;
+    const tsm_spec *spec;
+    const tsm_cover_range *range;
+    const tsm_cover_options *options;
+    tsm_cover_result *result;
+
+    double start;
+    tsm_arena arena;
+    uint8_t axes[TSM_MAX_AXES]; /* positions among the dimensions */
+    tsm_evidence evidence;      /* its candidates are the contestants, in their order */
+    tsm_contestant contestants[TSM_MAX_CANDIDATES];
+    tsm_tune_result totals; /* only its counts */
+    tsm_error trouble;      /* the last thing that cost a shape or a contestant */
+    bool warned_of_shape;
+} tsm_covering;
+
+/* Set the first six members, and zero the rest. */
+void tsm_covering_start(tsm_covering *covering);
+
+void tsm_covering_problem(const tsm_covering *covering, const tsm_sizes *sizes,
+                          tsm_problem *problem);
+tsm_sizes tsm_covering_sizes_of(const tsm_covering *covering, const tsm_shape *shape);
+
+/* Until this share of the time limit is spent; infinite with no limit. */
+double tsm_covering_seconds_until(const tsm_covering *covering, double share);
+
+void tsm_covering_warn(const tsm_covering *covering, const char *message);
+
+/* A run at one shape of the range, with all that it points to. */
+typedef struct tsm_shape_run {
+    tsm_problem problem;
+    tsm_tune_options options;
+    tsm_tune_result result;
+    tsm_run run;
+} tsm_shape_run;
+
+/* Whatever the status, close it afterwards. That adds its counts to the totals. */
+tsm_status tsm_shape_run_open(tsm_covering *covering, const tsm_sizes *sizes, tsm_shape_run *shape,
+                              tsm_error *error);
+void tsm_shape_run_close(tsm_covering *covering, tsm_shape_run *shape);
+
+#endif

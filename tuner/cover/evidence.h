@@ -1,0 +1,38 @@
+/* What a rule is learned from: some candidates' launches at many sizes, and their times at a few.
+ */
+#ifndef TSM_COVER_EVIDENCE_H
+#define TSM_COVER_EVIDENCE_H
+
+#include "db/region.h"
+
+enum { TSM_MAX_CANDIDATES = 64 };
+
+/* One candidate at one size. */
+typedef struct tsm_cell {
+    bool usable;    /* the spec allows it there, with the same binary */
+    bool is_plain;  /* one launch, which any caller can be given */
+    double tiles;   /* blocks' worth of work; a persistent grid has fewer blocks than this */
+    double padding; /* the work of whole tiles over the work asked for, at least 1 */
+    double time;    /* NaN until it is measured or predicted */
+} tsm_cell;
+
+typedef struct tsm_candidate {
+    double resident_blocks; /* on the whole device at once */
+    tsm_cell *cells;        /* for each size */
+} tsm_candidate;
+
+typedef struct tsm_evidence {
+    size_t axis_count;
+    tsm_range ranges[TSM_MAX_AXES];
+    double compute_units;
+
+    /* The first `measured_count` were measured. Together they stand for the whole range. */
+    const tsm_sizes *sizes;
+    const double *weights;
+    size_t size_count, measured_count;
+
+    tsm_candidate *candidates;
+    size_t candidate_count;
+} tsm_evidence;
+
+#endif
