@@ -29,10 +29,12 @@ devices:
     teraflops: &mi300x {f64: 163.4, f32: 163.4, f16: 1307.4, bf16: 1307.4, i8: 2614.9}
     source: ROCm's "MI300 series microarchitecture".
   - names: [AMD Instinct MI325X]
+    compute_units: 304
     gigabytes_per_second: 6000
     teraflops: *mi300x
     source: rooflinenotes.dev/accelerators, which gives it the MI300X's arithmetic.
   - names: [AMD Instinct MI300A]
+    compute_units: 228
     gigabytes_per_second: 5300
     teraflops: {f64: 122.6, f32: 122.6, f16: 980.6, bf16: 980.6, i8: 1961.2}
     source: AMD's data sheet as PyTorch (inductor's device_info.py) quotes it.

@@ -33,6 +33,7 @@ devices:
     teraflops: {f64: 72.1, f32: 144.2, f16: 2309.6, bf16: 2309.6, i8: 4614}
     source: AMD's brochure as PyTorch (inductor's device_info.py) quotes it.
   - names: [AMD Instinct MI355X]
+    compute_units: 256
     gigabytes_per_second: 8000
     teraflops: {f64: 78.6, f32: 157.3, f16: 2500, bf16: 2500}
     source: rooflinenotes.dev/accelerators; f32 and f64 are not confirmed.

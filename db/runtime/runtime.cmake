@@ -13,7 +13,7 @@ endforeach()
 list(APPEND TSM_RUNTIME_SOURCES db/connection.c db/served.c db/statement.c
      db/range.c db/region.c db/rules_parse.c db/scope.c
      tuner/driver/elf.c tuner/driver/library.c tuner/driver/hip/api.c tuner/driver/hip/device.c
-     tuner/driver/hip/driver.c tuner/model/value.c)
+     tuner/driver/hip/absence.c tuner/driver/hip/driver.c tuner/model/value.c)
 list(TRANSFORM TSM_RUNTIME_SOURCES PREPEND ${PROJECT_SOURCE_DIR}/)
 set(TSM_RUNTIME_LIBRARIES Threads::Threads ${CMAKE_DL_LIBS} m)
 

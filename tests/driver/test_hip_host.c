@@ -1,4 +1,5 @@
 /* The host's side of the hip back end, against the test double with errors injected. */
+#include <ftw.h>
 #include <limits.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -6,6 +7,7 @@
 
 #include "tests/support/rig.h"
 #include "tuner/base/file.h"
+#include "tuner/driver/hip/absence.h"
 #include "tuner/driver/hip/device.h"
 
 static const char source[] = SOURCE(__device__ int step; __global__ void k(int *out) {
@@ -118,7 +120,7 @@ static void both_releases_run_a_kernel(void **state) {
         const tsm_device *device = &run.rig.device;
         assert_string_equal(device->driver, version == 6 ? "HIP 6.1.2" : "HIP 7.1.2");
         assert_string_equal(device->arch, "gfx942");
-        assert_string_equal(device->target, "gfx942:sramecc+:xnack-");
+        assert_string_equal(device->target, "gfx942");
         assert_string_equal(device->bus_id, "ffff:00:00.0");
         assert_true(device->warp_size == 64 && device->max_threads == 1024);
         assert_true(device->max_shared_bytes == 65536 && device->compute_units == 1);
@@ -178,6 +180,21 @@ static void a_kernels_own_failures_are_told_apart(void **state) {
     }
 }
 
+/* One failed call is not a stopped queue: the test above gives these codes other meanings. */
+static void hip_7s_lasting_errors_are_a_kernels_fault(void **state) {
+    (void)state;
+    need_binary();
+    static const int codes[] = {1, 218, 300, 701, 999};
+    for (size_t i = 0; i < TSM_COUNT(codes); i++) {
+        attempt run;
+        char plan[64];
+        /* From about the launch on. */
+        snprintf(plan, sizeof plan, "* %d 9999 %d", TSM_DRIVER_EVENTS + 20, codes[i]);
+        setenv("HIP_DOUBLE_FAIL", plan, 1);
+        assert_int_equal(run_attempt(&run, rig_grid(1, 64, 0)), TSM_ERROR_FAULT);
+    }
+}
+
 static void a_launch_past_a_limit_is_refused_with_the_numbers(void **state) {
     (void)state;
     need_binary();
@@ -223,30 +240,50 @@ static void open_says_what_is_missing(void **state) {
 static void assert_absence(const char *folder, const char *expected) {
     tsm_text why = {0};
     const bool was_root = geteuid() == 0 && seteuid(65534) == 0; /* root may open anything */
-    tsm_hip_explain_absence(folder, &why);
+    tsm_hip_explain_absence(folder, "HIP 6.3", &why);
     require(!was_root || seteuid(0) == 0);
     assert_contains(tsm_text_string(&why), expected);
     tsm_text_free(&why);
 }
 
+static void put_file(const char *root, const char *name, const char *text, mode_t mode) {
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/%s", root, name);
+    char *slash = strrchr(path, '/');
+    *slash = '\0';
+    require(!tsm_folder_create(path, 0755, NULL));
+    *slash = '/';
+    require(!tsm_file_write(path, text, strlen(text), NULL) && !chmod(path, mode));
+}
+
+static int remove_entry(const char *path, const struct stat *facts, int kind, struct FTW *place) {
+    (void)facts, (void)kind, (void)place;
+    return remove(path);
+}
+
+#define NODES "sys/class/kfd/kfd/topology/nodes/"
+
 static void the_device_files_explain_a_missing_gpu(void **state) {
     (void)state;
-    char folder[] = "/tmp/tilesmith-dev-XXXXXX", kfd[64], dri[64], render[64];
-    require(mkdtemp(folder) && chmod(folder, 0755) == 0);
-    snprintf(kfd, sizeof kfd, "%s/kfd", folder);
-    snprintf(dri, sizeof dri, "%s/dri", folder);
-    snprintf(render, sizeof render, "%s/dri/renderD128", folder);
-    assert_absence(folder, "kfd does not exist, so the amdgpu driver is not loaded");
-    require(!tsm_file_write(kfd, "", 0, NULL) && !chmod(kfd, 0));
-    assert_absence(folder, "kfd cannot be opened (Permission denied); join the group");
-    require(!chmod(kfd, 0666));
-    assert_absence(folder, "dri/renderD* does not exist");
-    require(!mkdir(dri, 0755) && !chmod(dri, 0755));
-    require(!tsm_file_write(render, "", 0, NULL) && !chmod(render, 0666));
-    assert_absence(folder, "offers no GPU");
+    char root[] = "/tmp/tilesmith-dev-XXXXXX";
+    umask(022);
+    require(mkdtemp(root) && chmod(root, 0755) == 0);
+    assert_absence(root, "kfd does not exist, so the amdgpu driver is not loaded");
+    put_file(root, "dev/kfd", "", 0);
+    assert_absence(root, "kfd cannot be opened (Permission denied); join the group");
+    put_file(root, "dev/kfd", "", 0666);
+    put_file(root, NODES "0/properties", "gfx_target_version 0\n", 0444);
+    put_file(root, NODES "1/properties", "", 0); /* another container's */
+    assert_absence(root, "offers none");
+    put_file(root, NODES "2/properties", "gfx_target_version 90010\ndrm_render_minor 128\n", 0444);
+    put_file(root, NODES "3/properties", "gfx_target_version 90500\ndrm_render_minor 136\n", 0444);
+    assert_absence(root, "dri/renderD136 does not exist");
+    put_file(root, "dev/dri/renderD136", "", 0666);
+    assert_absence(root, "a gfx950, which HIP 6.3 does not support");
+    put_file(root, "dev/dri/renderD128", "", 0666);
     setenv("HIP_VISIBLE_DEVICES", "9", 1);
-    assert_absence(folder, "HIP_VISIBLE_DEVICES='9' may hide it");
-    require(!remove(render) && !remove(dri) && !remove(kfd) && !remove(folder));
+    assert_absence(root, "a gfx90a, but HIP_VISIBLE_DEVICES='9' may hide it");
+    require(!nftw(root, remove_entry, 8, FTW_DEPTH | FTW_PHYS));
 }
 
 int main(void) {
@@ -254,6 +291,7 @@ int main(void) {
         cmocka_unit_test(both_releases_run_a_kernel),
         cmocka_unit_test(no_failure_of_the_machine_is_blamed_on_a_kernel),
         cmocka_unit_test(a_kernels_own_failures_are_told_apart),
+        cmocka_unit_test(hip_7s_lasting_errors_are_a_kernels_fault),
         cmocka_unit_test(a_launch_past_a_limit_is_refused_with_the_numbers),
         cmocka_unit_test(open_says_what_is_missing),
         cmocka_unit_test(the_device_files_explain_a_missing_gpu),

@@ -28,7 +28,7 @@ static void every_file_is_whole(void **state) {
             tsm_peaks own, found;
             assert_ok(tsm_arch_file_peaks(device, &own, &error), &error);
             for (size_t k = 0; k < tsm_yaml_length(names); k++) {
-                require(tsm_arch_peaks(tsm_yaml_item(names, k)->text, &found));
+                require(tsm_arch_peaks(tsm_yaml_item(names, k)->text, 0, &found));
                 assert_true(found.bytes_per_second == own.bytes_per_second);
                 assert_true(found.flops[TSM_F32] == own.flops[TSM_F32]);
                 const char *arch = tsm_arch_of_device(tsm_yaml_item(names, k)->text);
@@ -102,12 +102,15 @@ static void the_last_level_cache_completes_the_drivers_word(void **state) {
 static void names_match_as_drivers_and_people_write_them(void **state) {
     (void)state;
     tsm_peaks peaks;
-    assert_true(tsm_arch_peaks("AMD Instinct MI300X VF", &peaks));
+    assert_true(tsm_arch_peaks("AMD Instinct MI300X VF", 0, &peaks));
     assert_true(peaks.bytes_per_second == 5.3e12 && isnan(peaks.flops[TSM_I64]));
-    assert_true(tsm_arch_peaks("a100-pcie-40gb", &peaks));
-    assert_false(tsm_arch_peaks("NVIDIA H100 NVL", &peaks));
-    assert_false(tsm_arch_peaks("NVIDIA H100 80GB HBM3 MIG 1g.10gb", &peaks));
-    assert_false(tsm_arch_peaks("AMD Radeon Graphics", &peaks));
+    assert_true(tsm_arch_peaks("a100-pcie-40gb", 0, &peaks));
+    assert_false(tsm_arch_peaks("NVIDIA H100 NVL", 0, &peaks));
+    assert_false(tsm_arch_peaks("NVIDIA H100 80GB HBM3 MIG 1g.10gb", 0, &peaks));
+    assert_true(tsm_arch_peaks("AMD Instinct MI300X", 304, &peaks));
+    assert_false(tsm_arch_peaks("AMD Instinct MI300X", 38, &peaks));
+    assert_false(tsm_arch_peaks("AMD Instinct MI355X", 128, &peaks));
+    assert_false(tsm_arch_peaks("AMD Radeon Graphics", 0, &peaks));
     assert_true(isnan(peaks.bytes_per_second));
     assert_string_equal(tsm_arch_of_device("RTX3090"), "sm_86");
     assert_string_equal(tsm_arch_of_device("TitanRTX"), "sm_75");

@@ -75,6 +75,8 @@ typedef struct tsm_driver {
     /* Queues a launch. arguments[i] points at the i-th argument's value. */
     tsm_status (*launch)(tsm_context *context, tsm_function *function, const tsm_launch *launch,
                          void **arguments, tsm_error *error);
+    /* Optional: whether the device may wait for the host inside the function's first launch. */
+    bool (*first_launch_waits)(tsm_context *context, tsm_function *function);
 
     /* Events are numbered from 0 to TSM_DRIVER_EVENTS - 1. */
     tsm_status (*record)(tsm_context *context, int event, tsm_error *error);

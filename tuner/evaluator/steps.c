@@ -101,12 +101,29 @@ void tsm_run_job_submit(tsm_evaluation *evaluation, tsm_run_job *run) {
     tsm_pool_submit(&evaluation->evaluator->lease.runner, &run->job);
 }
 
+/* A lost GPU fails just as a kernel does, but a new process cannot open it either. */
+static tsm_status confirm_crash(tsm_evaluator *evaluator, const tsm_run_job *run,
+                                tsm_error *error) {
+    tsm_worker_pool *runner = &evaluator->lease.runner;
+    if (evaluator->compiles.driver->is_host) return TSM_OK;
+    for (size_t i = 0; i < run->count; i++) {
+        if (run->kernels[i].trial->verdict != TSM_TRIAL_CRASHED) continue;
+        const tsm_status status = tsm_pool_revive(runner, evaluator->options.interrupt, error);
+        if (status == TSM_OK || status == TSM_ERROR_INTERRUPTED) return status;
+        tsm_error_prefix(error, "%s was lost: ", evaluator->lease.device.name);
+        return error->status = TSM_ERROR_DEVICE;
+    }
+    return TSM_OK;
+}
+
 tsm_status tsm_run_job_accept(tsm_evaluation *evaluation, tsm_run_job *run, tsm_error *error) {
     tsm_error cause;
-    const tsm_status status = tsm_read_run_job(run, &evaluation->evaluator->device_busy_seconds,
-                                               evaluation->weakness, &cause);
+    tsm_status status = tsm_read_run_job(run, &evaluation->evaluator->device_busy_seconds,
+                                         evaluation->weakness, &cause);
     tsm_job_free(&run->job);
+    if (status == TSM_OK) status = confirm_crash(evaluation->evaluator, run, &cause);
     if (status == TSM_OK) return TSM_OK;
+    if (status == TSM_ERROR_INTERRUPTED) return tsm_fail(error, status, "%s", cause.message);
     tsm_obstacle obstacle = TSM_OBSTACLE_NONE;
     if (status == TSM_ERROR_INPUT) obstacle = TSM_OBSTACLE_REFERENCE;
     if (status == TSM_ERROR_MEMORY) obstacle = TSM_OBSTACLE_MEMORY;

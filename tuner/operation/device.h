@@ -19,9 +19,9 @@ static inline const char *tsm_vendor_name(tsm_vendor vendor) {
 typedef struct tsm_device {
     char name[128];
     char arch[32];   /* sm_90, gfx942, cpu32: what results are keyed by */
-    char target[64]; /* what the compiler is given, such as gfx942:sramecc+:xnack- */
+    char target[64]; /* what the compiler is given, such as sm_90a */
     char driver[64]; /* the driver's version */
-    char bus_id[32]; /* the PCI address, the same in every process; empty where there is none */
+    char bus_id[32]; /* the card's PCI address, the same in every process; empty if it has none */
     tsm_vendor vendor;
     int64_t warp_size;
     int64_t max_threads;      /* per block */

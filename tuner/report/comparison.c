@@ -105,7 +105,7 @@ static void rate(const tsm_comparison *self, tsm_standing *standing) {
     standing->peak_flops = standing->peak_bytes = standing->roofline_fraction = NAN;
     tsm_peaks peaks;
     tsm_type type;
-    if (!tsm_arch_peaks(standing->device->name, &peaks)) return;
+    if (!tsm_arch_peaks(standing->device->name, own->key.compute_units, &peaks)) return;
     standing->peak_bytes = peaks.bytes_per_second;
     if (tsm_type_parse(self->work_type, &type)) standing->peak_flops = peaks.flops[type];
     const double compute = isnan(flops) ? 0 : standing->flops_per_second / standing->peak_flops;

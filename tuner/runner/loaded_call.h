@@ -10,6 +10,7 @@ typedef struct tsm_loaded_call {
     tsm_module *module;
     tsm_function *functions[TSM_MAX_STEPS];
     double occupancy; /* of the first launch */
+    bool was_timed;
 
     /* For each of the workload's buffers. */
     tsm_array arrays[TSM_MAX_ALL_ARGUMENTS];   /* address 0: a symbol that the binary lacks */

@@ -230,7 +230,8 @@ int tsm_runner_worker(const tsm_driver *driver, int index) {
     for (size_t i = 0; driver->is_host && i < TSM_COUNT(faults); i++) signal(faults[i], SIG_DFL);
 
     runner self = {.support.driver = driver};
-    self.workload.support = self.timer.support = &self.support;
+    self.workload.support = &self.support;
+    self.timer = (tsm_timer){&self.support, stay_alive, &self};
     tsm_runner_greeting greeting = {0};
     tsm_text body = {0}, reply = {0};
     tsm_error error;

@@ -253,9 +253,13 @@ extern "C" __global__ void tsm_guard(unsigned char *data, u64 bytes, u64 zone, u
 // Holds the stream while the host queues the launch to be timed, and reads the core's clock rate.
 extern "C" __global__ void tsm_gate(double *rate, u64 nanoseconds) {
     const u64 start = tsm_wall_nanoseconds();
-    const long long first_cycle = clock64();
-    u64 passed = 0;
-    for (u64 turn = 0; turn < nanoseconds / 4 && passed < nanoseconds; turn++)
+    long long last_cycle = clock64();
+    u64 passed = 0, cycles = 0;
+    for (u64 turn = 0; turn < nanoseconds / 4 && passed < nanoseconds; turn++) {
         passed = tsm_wall_nanoseconds() - start;
-    *rate = passed ? (double)(clock64() - first_cycle) / (double)passed : 0;
+        const long long cycle = clock64();
+        cycles += (cycle - last_cycle) & 0xfffff; // RDNA 3's counter has only 20 bits
+        last_cycle = cycle;
+    }
+    *rate = passed ? (double)cycles / (double)passed : 0;
 }

@@ -13,6 +13,41 @@ static const double gate_us_per_launch = 6, longest_gate_us = 3000;
 
 static const double idle_seconds = 0.25, shortest_warm_up = 0.01, longest_warm_up = 0.25;
 
+/* A GPU writes this much in microseconds, unless it is shared or emulated. */
+static const size_t flush_piece_bytes = 4 << 20;
+static const double slow_piece_seconds = 0.005;
+
+static tsm_status flush_piece(const tsm_timer *timer, size_t offset, tsm_error *error) {
+    const tsm_support *support = timer->support;
+    size_t bytes = timer->flush_bytes - offset;
+    if (bytes > flush_piece_bytes) bytes = flush_piece_bytes;
+    TSM_TRY(support->driver->fill(support->context, timer->flush + offset, 0, bytes, error));
+    TSM_TRY(support->driver->synchronize(support->context, error));
+    timer->stay_alive(timer->user);
+    return TSM_OK;
+}
+
+/* One quick piece settles it, since the first also pays for the driver's own start. */
+static tsm_status judge_flush(tsm_timer *timer, tsm_error *error) {
+    enum { ATTEMPTS = 5 };
+    timer->is_flush_slow = true;
+    for (int attempt = 0; attempt < ATTEMPTS && timer->is_flush_slow; attempt++) {
+        const double start = tsm_now();
+        TSM_TRY(flush_piece(timer, 0, error));
+        timer->is_flush_slow = tsm_now() - start > slow_piece_seconds;
+    }
+    return TSM_OK;
+}
+
+static tsm_status flush(const tsm_timer *timer, tsm_error *error) {
+    const tsm_support *support = timer->support;
+    if (!timer->is_flush_slow)
+        return support->driver->fill(support->context, timer->flush, 0, timer->flush_bytes, error);
+    for (size_t offset = 0; offset < timer->flush_bytes; offset += flush_piece_bytes)
+        TSM_TRY(flush_piece(timer, offset, error));
+    return TSM_OK;
+}
+
 static tsm_status spin_up(tsm_timer *timer, tsm_error *error) {
     tsm_support *support = timer->support;
     double rate = 0, earlier = 0;
@@ -41,8 +76,18 @@ tsm_status tsm_timer_warm(tsm_timer *timer, size_t flush_bytes, tsm_error *error
     if (flush_bytes && !timer->flush) {
         TSM_TRY(driver->allocate(context, flush_bytes, &timer->flush, error));
         timer->flush_bytes = flush_bytes;
+        TSM_TRY(judge_flush(timer, error));
     }
     return tsm_now() - timer->last_used > idle_seconds ? spin_up(timer, error) : TSM_OK;
+}
+
+static bool first_launch_waits(const tsm_support *support, const tsm_loaded_call *loaded) {
+    const tsm_driver *driver = support->driver;
+    for (size_t step = 0; driver->first_launch_waits && step < TSM_MAX_STEPS; step++) {
+        tsm_function *function = loaded->functions[step];
+        if (function && driver->first_launch_waits(support->context, function)) return true;
+    }
+    return false;
 }
 
 tsm_status tsm_timer_queue(tsm_timer *timer, tsm_loaded_call *loaded, tsm_samples *destination,
@@ -52,8 +97,7 @@ tsm_status tsm_timer_queue(tsm_timer *timer, tsm_loaded_call *loaded, tsm_sample
     const int slot = (int)timer->queued;
     TSM_TRY(tsm_support_begin_batch(support, error));
     TSM_TRY(tsm_loaded_call_reset(loaded, error));
-    if (timer->flush)
-        TSM_TRY(driver->fill(support->context, timer->flush, 0, timer->flush_bytes, error));
+    if (timer->flush) TSM_TRY(flush(timer, error));
     const double start = tsm_now();
     const double held_us =
         fmin(gate_us + gate_us_per_launch * (loaded->call.launch_count - 1), longest_gate_us);
@@ -63,6 +107,8 @@ tsm_status tsm_timer_queue(tsm_timer *timer, tsm_loaded_call *loaded, tsm_sample
     TSM_TRY(tsm_loaded_call_launch(loaded, error));
     TSM_TRY(driver->record(support->context, 2 * slot + 1, error));
     timer->late_us[slot] = fmax(0, (tsm_now() - start) * 1e6 - held_us);
+    if (!loaded->was_timed && first_launch_waits(support, loaded)) timer->late_us[slot] = INFINITY;
+    loaded->was_timed = true;
     timer->destinations[timer->queued++] = destination;
     return TSM_OK;
 }

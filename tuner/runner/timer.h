@@ -8,11 +8,14 @@
 
 enum { TSM_TIMER_SLOTS = TSM_BATCH_EVENT / 2 };
 
-/* Start from one that is zero but for `support`. */
+/* Start from one that is zero but for `support` and `stay_alive`. */
 typedef struct tsm_timer {
     tsm_support *support;
+    void (*stay_alive)(void *user); /* called during a slow flush, which is no kernel's time */
+    void *user;
     tsm_address rates, flush;
     size_t flush_bytes;
+    bool is_flush_slow;
     double highest_rate, last_used;
     size_t queued;
     tsm_samples *destinations[TSM_TIMER_SLOTS];

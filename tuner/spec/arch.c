@@ -126,7 +126,14 @@ static bool any_item(const tsm_yaml *list, bool (*matches)(const char *, const c
     return false;
 }
 
-bool tsm_arch_peaks(const char *device_name, tsm_peaks *peaks) {
+/* A partition of an AMD card has the card's name, and at most half of its units. */
+static bool is_partition_of(const tsm_yaml *device, int64_t compute_units) {
+    int64_t whole = 0;
+    tsm_yaml_integer(tsm_yaml_get(device, "compute_units"), "compute_units", &whole, NULL);
+    return compute_units > 0 && 2 * compute_units <= whole;
+}
+
+bool tsm_arch_peaks(const char *device_name, int64_t compute_units, tsm_peaks *peaks) {
     bool found = false;
     peaks->bytes_per_second = NAN;
     for (int type = 0; type < TSM_TYPE_COUNT; type++) peaks->flops[type] = NAN;
@@ -137,6 +144,7 @@ bool tsm_arch_peaks(const char *device_name, tsm_peaks *peaks) {
         for (size_t j = 0; !found && j < tsm_yaml_length(file.devices); j++) {
             const tsm_yaml *device = tsm_yaml_item(file.devices, j);
             found = any_item(tsm_yaml_get(device, "names"), is_same_model, device_name) &&
+                    !is_partition_of(device, compute_units) &&
                     tsm_arch_file_peaks(device, peaks, NULL) == TSM_OK;
         }
     }

@@ -26,8 +26,9 @@ void tsm_arch_complete(tsm_device *device);
 bool tsm_arch_occupancy(const char *arch, const tsm_resources *resources, int64_t block_threads,
                         tsm_occupancy *occupancy);
 
-/* Matches the name that a driver reports. False for an unknown device. */
-bool tsm_arch_peaks(const char *device_name, tsm_peaks *peaks);
+/* Matches the name that a driver reports. False for an unknown device, and for a partition of
+ * one, whose share of the bandwidth is not fixed. `compute_units` is 0 if unknown. */
+bool tsm_arch_peaks(const char *device_name, int64_t compute_units, tsm_peaks *peaks);
 
 /* The architecture of a model that is named anywhere in the text, such as "RTX3090" or
  * "gemm_mi250x.json". NULL if there is none. */

@@ -23,8 +23,12 @@ bool tsm_same_model(const tsm_device *a, const tsm_device *b) {
 static tsm_status add(finding *self, size_t position, tsm_error *error) {
     tsm_sweep_devices *devices = self->devices;
     const char *id = self->survey.devices[position].id;
-    for (size_t i = 0; i < devices->count && !self->surveyed->is_host; i++)
+    const char *card = self->survey.devices[position].facts.bus_id;
+    for (size_t i = 0; i < devices->count && !self->surveyed->is_host; i++) {
         if (!strcmp(devices->items[i].id, id)) return TSM_OK;
+        /* Two partitions of a card would disturb each other's timings. */
+        if (*card && !strcmp(devices->items[i].facts.bus_id, card)) return TSM_OK;
+    }
     if (devices->count == TSM_MAX_DEVICES)
         return tsm_fail(error, TSM_ERROR_INPUT, "more than the limit of %d devices",
                         TSM_MAX_DEVICES);

@@ -286,6 +286,14 @@ tsm_status tsm_pool_await_greeting(tsm_worker_pool *pool, const atomic_int *inte
     return TSM_OK;
 }
 
+tsm_status tsm_pool_revive(tsm_worker_pool *pool, const atomic_int *interrupt, tsm_error *error) {
+    tsm_worker *worker = pool->workers;
+    if (!worker->process.pid) TSM_TRY(start_worker(pool, worker, error));
+    while (worker->process.pid && !worker->greeted)
+        TSM_TRY(tsm_pools_wait(&pool, 1, INFINITY, interrupt, error));
+    return TSM_OK;
+}
+
 static bool has_cancelled_job(const tsm_worker *worker) {
     for (const tsm_job *job = worker->sent.first; job; job = job->next)
         if (job->cancelled) return true;

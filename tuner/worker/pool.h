@@ -60,4 +60,7 @@ tsm_status tsm_pools_wait(tsm_worker_pool *const *pools, size_t count, double de
 tsm_status tsm_pool_await_greeting(tsm_worker_pool *pool, const atomic_int *interrupt,
                                    tsm_error *error);
 
+/* Starts the first worker if it has ended, and waits for its greeting, which may be an error. */
+tsm_status tsm_pool_revive(tsm_worker_pool *pool, const atomic_int *interrupt, tsm_error *error);
+
 #endif

@@ -7,9 +7,13 @@
  *   HIP_DOUBLE_REAL_PATH  the prefix of the real hipRTC, if it is not in a usual place
  *   HIP_DOUBLE_DEVICES    how many GPUs there are (1)
  *   HIP_DOUBLE_TARGET     their gcnArchName (gfx942:sramecc+:xnack-)
- *   HIP_DOUBLE_LOG        a file that gets a line "FUNCTION BYTES" for each call of the runtime
- *   HIP_DOUBLE_FAIL       "FUNCTION FIRST LAST CODE": those calls of it, counted from 1, return the
- *                         code. FUNCTION may be *. With a log, calls are counted over processes. */
+ *   HIP_DOUBLE_PARTITIONS how many of them each card is split into (1)
+ *   HIP_DOUBLE_FAULT      what HIP 7 returns from a kernel's fault on (700)
+ *   HIP_DOUBLE_SCRATCH    each kernel's scratch bytes (0); with any, its first launch takes a
+ * second HIP_DOUBLE_FILL_US    the microseconds that filling a mebibyte takes (0) HIP_DOUBLE_LOG a
+ * file that gets a line "FUNCTION BYTES" for each call of the runtime HIP_DOUBLE_FAIL "FUNCTION
+ * FIRST LAST CODE": those calls of it, counted from 1, return the code. FUNCTION may be *. With a
+ * log, calls are counted over processes. */
 #ifndef TSM_TESTS_HIP_DOUBLE_H
 #define TSM_TESTS_HIP_DOUBLE_H
 

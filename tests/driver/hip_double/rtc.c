@@ -16,20 +16,20 @@ typedef struct program {
     size_t name_count;
 } program;
 
-static const tsm_hip_rtc *real(void) {
-    static tsm_hip_rtc rtc;
-    if (rtc.hiprtcCreateProgram) return &rtc;
+static tsm_hip_rtc real;
+
+/* The back end looks for comgr as soon as this library has loaded, and the real one brings it. */
+__attribute__((constructor)) static void load_real(void) {
     const char *own = getenv("TILESMITH_ROCM_PATH"), *prefix = getenv("HIP_DOUBLE_REAL_PATH");
     char *saved = strdup(own ? own : ""), release[32];
     setenv("TILESMITH_ROCM_PATH", prefix ? prefix : "", 1);
-    if (!saved || tsm_hip_rtc_load(&rtc, release, NULL) != TSM_OK) abort();
+    if (!saved || tsm_hip_rtc_load(&real, release, NULL) != TSM_OK) abort();
     setenv("TILESMITH_ROCM_PATH", saved, 1);
     free(saved);
-    return &rtc;
 }
 
 const char *hiprtcGetErrorString(int result) {
-    return real()->hiprtcGetErrorString(result);
+    return real.hiprtcGetErrorString(result);
 }
 
 int hiprtcCreateProgram(void **handle, const char *source, const char *name, int count,
@@ -37,18 +37,18 @@ int hiprtcCreateProgram(void **handle, const char *source, const char *name, int
     program *self = *handle = calloc(1, sizeof *self);
     if (!self) return TSM_HIPRTC_OUT_OF_MEMORY;
     tsm_text_add(&self->source, source);
-    return real()->hiprtcCreateProgram(&self->real, source, name, count, headers, header_names);
+    return real.hiprtcCreateProgram(&self->real, source, name, count, headers, header_names);
 }
 
 int hiprtcAddNameExpression(void *handle, const char *name) {
     program *self = handle;
     if (self->name_count == MAX_NAMES) return INTERNAL_ERROR;
     self->names[self->name_count++] = strdup(name);
-    return real()->hiprtcAddNameExpression(self->real, name);
+    return real.hiprtcAddNameExpression(self->real, name);
 }
 
 int hiprtcGetLoweredName(void *handle, const char *name, const char **lowered) {
-    return real()->hiprtcGetLoweredName(((program *)handle)->real, name, lowered);
+    return real.hiprtcGetLoweredName(((program *)handle)->real, name, lowered);
 }
 
 /* Takes the text back apart: our prelude is for AMD only, and the cpu has its own. */
@@ -124,11 +124,11 @@ static void add_trailer(program *self, const tsm_binary *binary) {
 int hiprtcCompileProgram(void *handle, int count, const char *const *options) {
     program *self = handle;
     size_t size = 0;
-    const int result = real()->hiprtcCompileProgram(self->real, count, options);
+    const int result = real.hiprtcCompileProgram(self->real, count, options);
     /* With no names, this is a header that is being precompiled. */
     if (result != 0 || self->name_count == 0) return result;
-    real()->hiprtcGetCodeSize(self->real, &size);
-    real()->hiprtcGetCode(self->real, tsm_text_extend(&self->code, size));
+    real.hiprtcGetCodeSize(self->real, &size);
+    real.hiprtcGetCode(self->real, tsm_text_extend(&self->code, size));
     tsm_binary binary = {0};
     build_for_cpu(self, count, options, &binary);
     add_trailer(self, &binary);
@@ -137,11 +137,11 @@ int hiprtcCompileProgram(void *handle, int count, const char *const *options) {
 }
 
 int hiprtcGetProgramLogSize(void *handle, size_t *size) {
-    return real()->hiprtcGetProgramLogSize(((program *)handle)->real, size);
+    return real.hiprtcGetProgramLogSize(((program *)handle)->real, size);
 }
 
 int hiprtcGetProgramLog(void *handle, char *log) {
-    return real()->hiprtcGetProgramLog(((program *)handle)->real, log);
+    return real.hiprtcGetProgramLog(((program *)handle)->real, log);
 }
 
 int hiprtcGetCodeSize(void *handle, size_t *size) {
@@ -156,16 +156,16 @@ int hiprtcGetCode(void *handle, char *code) {
 }
 
 int hiprtcGetBitcodeSize(void *handle, size_t *size) {
-    return real()->hiprtcGetBitcodeSize(((program *)handle)->real, size);
+    return real.hiprtcGetBitcodeSize(((program *)handle)->real, size);
 }
 
 int hiprtcGetBitcode(void *handle, char *bitcode) {
-    return real()->hiprtcGetBitcode(((program *)handle)->real, bitcode);
+    return real.hiprtcGetBitcode(((program *)handle)->real, bitcode);
 }
 
 int hiprtcDestroyProgram(void **handle) {
     program *self = *handle;
-    const int result = real()->hiprtcDestroyProgram(&self->real);
+    const int result = real.hiprtcDestroyProgram(&self->real);
     for (size_t i = 0; i < self->name_count; i++) free(self->names[i]);
     tsm_text_free(&self->source);
     tsm_text_free(&self->code);

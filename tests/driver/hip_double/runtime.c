@@ -1,8 +1,10 @@
 /* The double's HIP runtime, built once for each DOUBLE_HIP_VERSION. It is as strict as the real one
  * where that has bitten people. Codes and offsets are AMD's numbers, not api.h's names for them. */
+#include <elf.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "tests/driver/hip_double/double.h"
 #include "tuner/base/clock.h"
@@ -16,6 +18,7 @@ enum { MAX_FUNCTIONS = 16, LDS_BYTES = 65536 };
 typedef struct function {
     tsm_function *cpu;
     tsm_hip_kernel kernel;
+    bool was_launched;
 } function;
 
 typedef struct module {
@@ -29,6 +32,17 @@ typedef struct module {
 static const tsm_driver *cpu;
 static tsm_context *cpu_context;
 static int sticky_fault;
+static double stalled_seconds; /* that events count, and the host does not */
+
+static int setting(const char *name, int usual) {
+    const char *value = getenv(name);
+    return value ? (int)strtol(value, NULL, 10) : usual;
+}
+
+static const char *target(void) {
+    const char *name = getenv("HIP_DOUBLE_TARGET");
+    return name ? name : "gfx942:sramecc+:xnack-";
+}
 
 /* ---- Logging and injected errors ---- */
 
@@ -92,8 +106,7 @@ const char *hipGetErrorString(int result) {
 /* ---- Devices ---- */
 
 static int device_count(void) {
-    const char *count = getenv("HIP_DOUBLE_DEVICES");
-    return count ? (int)strtol(count, NULL, 10) : 1;
+    return setting("HIP_DOUBLE_DEVICES", 1);
 }
 
 static int check_device(int index) {
@@ -126,7 +139,6 @@ int hipGetDeviceCount(int *count) {
 
 int hipGetDevicePropertiesR0600(tsm_hip_properties *properties, int index) {
     ENTER(0);
-    const char *target = getenv("HIP_DOUBLE_TARGET");
     char *bytes = memset(properties, 0, 1472);
     tsm_copy_string(bytes, 256, "HIP test double");
     memcpy(bytes + 288, &(size_t){MEMORY_BYTES}, 8); /* totalGlobalMem */
@@ -136,13 +148,14 @@ int hipGetDevicePropertiesR0600(tsm_hip_properties *properties, int index) {
     memcpy(bytes + 388, &(int){1}, 4);               /* multiProcessorCount */
     memcpy(bytes + 616, &(int){4 << 20}, 4);         /* l2CacheSize, as on MI300X */
     memcpy(bytes + 624, &(int){2048}, 4);            /* maxThreadsPerMultiProcessor */
-    tsm_copy_string(bytes + 1160, 256, target ? target : "gfx942:sramecc+:xnack-");
+    tsm_copy_string(bytes + 1160, 256, target());
     return check_device(index);
 }
 
 int hipDeviceGetPCIBusId(char *address, int size, int index) {
     ENTER(0);
-    snprintf(address, size, "ffff:%02x:00.0", index);
+    const int partitions = setting("HIP_DOUBLE_PARTITIONS", 1);
+    snprintf(address, size, "ffff:%02x:00.%d", index / partitions, index % partitions);
     return check_device(index);
 }
 
@@ -189,7 +202,7 @@ int hipEventCreateWithFlags(void **event, unsigned flags) {
 
 int hipEventRecord(void *event, void *stream) {
     ENTER(0);
-    *(double *)event = tsm_now();
+    *(double *)event = tsm_now() + stalled_seconds;
     return stream ? 0 : 400;
 }
 
@@ -270,16 +283,27 @@ int hipMemcpyAsync(void *to, const void *from, size_t size, int kind, void *stre
 int hipMemsetAsync(void *to, int byte, size_t size, void *stream) {
     ENTER(size);
     if (size < 64 << 20) memset(to, byte, size);
+    const size_t microseconds = (size >> 20) * setting("HIP_DOUBLE_FILL_US", 0);
+    if (microseconds) usleep(microseconds);
     return stream ? 0 : 400;
 }
 
 /* ---- Modules ---- */
+
+/* Two bits of the ELF flags say that the code needs XNACK off (2) or on (3), or takes either. */
+static bool suits_xnack(const void *image) {
+    Elf64_Ehdr header;
+    memcpy(&header, image, sizeof header);
+    const unsigned refused = strstr(target(), "xnack+") ? 2 : 3;
+    return (header.e_flags >> 8 & 3) != refused;
+}
 
 int hipModuleLoadData(void **handle, const void *image) {
     ENTER(0);
     module loaded = {.image = image};
     double_trailer trailer = {0};
     if (memcmp(image, "\177ELF", 4) != 0) return 200;
+    if (!suits_xnack(image)) return 209;
     memcpy(&loaded.image_size, loaded.image + DOUBLE_SIZE_OFFSET, sizeof loaded.image_size);
     if (loaded.image_size) memcpy(&trailer, loaded.image + loaded.image_size, sizeof trailer);
     loaded.names = loaded.image + loaded.image_size + sizeof trailer;
@@ -332,8 +356,12 @@ int hipModuleGetGlobal(void **memory, size_t *size, void *module_handle, const c
 int hipFuncGetAttribute(int *value, int attribute, void *handle) {
     ENTER(0);
     const tsm_hip_kernel *kernel = &((const function *)handle)->kernel;
-    *value = attribute == 0 ? (int)kernel->max_threads : kernel->resources.shared_bytes;
-    return attribute > 1;
+    switch (attribute) {
+    case 0: *value = (int)kernel->max_threads; return 0;
+    case 1: *value = kernel->resources.shared_bytes; return 0;
+    case 3: *value = setting("HIP_DOUBLE_SCRATCH", 0); return 0;
+    default: return 1;
+    }
 }
 
 int hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, void *handle, int threads,
@@ -349,17 +377,20 @@ int hipModuleLaunchKernel(void *handle, unsigned grid_x, unsigned grid_y, unsign
                           unsigned block_x, unsigned block_y, unsigned block_z,
                           unsigned shared_bytes, void *stream, void **arguments, void **extra) {
     ENTER(shared_bytes);
-    const function *found = handle;
+    function *found = handle;
     const tsm_launch launch = {{grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared_bytes};
     if (!stream || extra || shared_bytes > LDS_BYTES) return 1;
     if (block_x * block_y * block_z > found->kernel.max_threads) return 719;
+    if (DOUBLE_HIP_VERSION >= 7 && (grid_y > 65536 || grid_z > 65536)) return 1;
+    if (!found->was_launched && setting("HIP_DOUBLE_SCRATCH", 0)) stalled_seconds += 1;
+    found->was_launched = true;
     tsm_error error;
     const tsm_status status = cpu->launch(cpu_context, found->cpu, &launch, arguments, &error);
     if (status != TSM_ERROR_FAULT) return status == TSM_OK ? 0 : 1;
     /* HIP 6 ends the process. Here HIP 7 reports the fault late, and from then on. */
     fprintf(stderr, "Memory access fault by GPU node-1: %s\n", error.message);
     if (DOUBLE_HIP_VERSION < 7) abort();
-    sticky_fault = 700;
+    sticky_fault = setting("HIP_DOUBLE_FAULT", 700);
     return 0;
 }
 

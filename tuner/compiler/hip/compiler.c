@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "tuner/compiler/attempts.h"
+#include "tuner/compiler/hip/budget.h"
 #include "tuner/compiler/hip/dialect.h"
 #include "tuner/compiler/hip/listing.h"
 #include "tuner/compiler/hip/target.h"
@@ -111,7 +112,8 @@ static tsm_status read_failure(const tsm_hip_rtc *rtc, void *program, const char
     return status;
 }
 
-static bool read_resources(const tsm_compile_request *request, tsm_binary *binary) {
+static bool read_resources(const hip_compiler *self, const tsm_compile_request *request,
+                           tsm_binary *binary) {
     const char *name = binary->names.data;
     for (size_t i = 0; i < request->kernels.count; i++, name += strlen(name) + 1) {
         tsm_hip_kernel kernel;
@@ -123,6 +125,8 @@ static bool read_resources(const tsm_compile_request *request, tsm_binary *binar
         if (i == 0) binary->resources = kernel.resources;
         const uint32_t budget = request->register_budget;
         if (!budget || kernel.resources.registers <= (int64_t)budget) continue;
+        if (self->has_comgr && tsm_hip_registers_are_spare(&self->comgr, request->target, &kernel))
+            continue;
         tsm_text_format(&binary->log,
                         "error: %s uses %d registers, over its budget of %u: the compiler cannot "
                         "spill that far, or a function that is not inlined takes them",
@@ -132,9 +136,10 @@ static bool read_resources(const tsm_compile_request *request, tsm_binary *binar
     return true;
 }
 
-static tsm_status read_success(const tsm_hip_rtc *rtc, void *program,
+static tsm_status read_success(const hip_compiler *self, void *program,
                                const tsm_compile_request *request, tsm_binary *binary,
                                tsm_error *error) {
+    const tsm_hip_rtc *rtc = &self->rtc;
     TSM_TRY(fetch(rtc, program, rtc->hiprtcGetCodeSize, rtc->hiprtcGetCode, &binary->code, error));
     const char *name, *lowered;
     for (size_t i = 0; (name = name_at(request, i)); i++) {
@@ -146,7 +151,7 @@ static tsm_status read_success(const tsm_hip_rtc *rtc, void *program,
     }
     TSM_TRY(tsm_text_status(&binary->names, error));
     tsm_hash_add(&binary->identity, binary->code.data, binary->code.length);
-    binary->compiled = read_resources(request, binary);
+    binary->compiled = read_resources(self, request, binary);
     return TSM_OK;
 }
 
@@ -209,9 +214,10 @@ static tsm_precompiled *precompiled_for(hip_compiler *self, const tsm_unit *unit
     return precompiled;
 }
 
-static tsm_status build(const tsm_hip_rtc *rtc, const tsm_compile_request *request,
+static tsm_status build(const hip_compiler *self, const tsm_compile_request *request,
                         const tsm_unit *unit, const tsm_precompiled *precompiled,
                         tsm_hip_input *input, tsm_binary *binary, tsm_error *error) {
+    const tsm_hip_rtc *rtc = &self->rtc;
     tsm_text text = {0};
     if (precompiled->file) {
         add_front_end_option(input, "-include-pch");
@@ -236,7 +242,7 @@ static tsm_status build(const tsm_hip_rtc *rtc, const tsm_compile_request *reque
     else if (result != 0)
         status = check(rtc, result, error);
     else if (status == TSM_OK)
-        status = read_success(rtc, program, request, binary, error);
+        status = read_success(self, program, request, binary, error);
     if (program) rtc->hiprtcDestroyProgram(&program);
     tsm_text_free(&text);
     return status;
@@ -250,8 +256,8 @@ static tsm_status compile_with(hip_compiler *self, const tsm_compile_request *re
     binary->resources = TSM_RESOURCES_UNKNOWN;
     tsm_status status = tsm_hip_input_make(request, unit, concessions, &input, error);
     if (status == TSM_OK)
-        status = build(&self->rtc, request, unit, precompiled_for(self, unit, &input), &input,
-                       binary, error);
+        status =
+            build(self, request, unit, precompiled_for(self, unit, &input), &input, binary, error);
     tsm_hip_input_free(&input);
     return status;
 }
@@ -291,6 +297,9 @@ static tsm_status hip_compile(tsm_compiler *compiler, const tsm_compile_request 
 static tsm_status hip_compiler_open(tsm_compiler **compiler, char version[64], tsm_error *error) {
     hip_compiler found = {.attempts = {TSM_DIALECT_HIP, compile_unit}};
     char release[32];
+    /* ROCm 7's comgr would keep a second copy of every binary in the home folder, and report a full
+     * disk there as an error in the source. */
+    setenv("AMD_COMGR_CACHE", "0", 1);
     TSM_TRY(tsm_hip_rtc_load(&found.rtc, release, error));
     found.has_comgr = tsm_hip_comgr_find(&found.rtc, &found.comgr);
     size_t major = 0, minor = 0;

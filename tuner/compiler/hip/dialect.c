@@ -79,6 +79,10 @@ static void add_options(const tsm_compile_request *request, const tsm_unit *unit
     for (size_t i = 0; i < TSM_COUNT(fixed); i++) tsm_hip_input_add_option(input, fixed[i], "");
     for (size_t i = 0; i < TSM_COUNT(renamings); i++)
         tsm_hip_input_add_option(input, "-D", renamings[i]);
+    /* Newer clangs have dropped these, which HIP 6.4's own header and many kernels still use. */
+    const char *lanes = tsm_hip_target_lanes(request->target) == 32 ? "32" : "64";
+    tsm_hip_input_add_option(input, "-D__AMDGCN_WAVEFRONT_SIZE=", lanes);
+    tsm_hip_input_add_option(input, "-D__AMDGCN_WAVEFRONT_SIZE__=", lanes);
     tsm_text folder = {0};
     tsm_path_beside(&folder, request->path, ".");
     tsm_hip_input_add_option(input, "-iquote", tsm_text_string(&folder));

@@ -1,6 +1,7 @@
 #include "tuner/compiler/hip/target.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* comgr's names read amdgcn-amd-amdhsa--gfx942. NULL past the last. */
@@ -14,12 +15,31 @@ static const char *known_at(const tsm_hip_comgr *comgr, size_t index) {
     return processor ? processor : name;
 }
 
-/* comgr's metadata lists the features that a processor has. */
-static bool has_feature(const tsm_hip_comgr *comgr, const char *target, const char *feature) {
+static bool find_metadata(const tsm_hip_comgr *comgr, const char *target,
+                          tsm_hip_comgr_node *root) {
     char isa[96];
     snprintf(isa, sizeof isa, "amdgcn-amd-amdhsa--%.*s", (int)strcspn(target, ":"), target);
+    return comgr->amd_comgr_get_isa_metadata(isa, root) == 0;
+}
+
+long tsm_hip_target_fact(const tsm_hip_comgr *comgr, const char *target, const char *key) {
+    tsm_hip_comgr_node root, value;
+    char digits[32] = "";
+    size_t size = 0;
+    if (!find_metadata(comgr, target, &root)) return 0;
+    if (comgr->amd_comgr_metadata_lookup(root, key, &value) == 0) {
+        comgr->amd_comgr_get_metadata_string(value, &size, NULL);
+        if (size < sizeof digits) comgr->amd_comgr_get_metadata_string(value, &size, digits);
+        comgr->amd_comgr_destroy_metadata(value);
+    }
+    comgr->amd_comgr_destroy_metadata(root);
+    return strtol(digits, NULL, 10);
+}
+
+/* comgr's metadata lists the features that a processor has. */
+static bool has_feature(const tsm_hip_comgr *comgr, const char *target, const char *feature) {
     tsm_hip_comgr_node root, features, value;
-    if (comgr->amd_comgr_get_isa_metadata(isa, &root) != 0) return false;
+    if (!find_metadata(comgr, target, &root)) return false;
     bool found = false;
     if (comgr->amd_comgr_metadata_lookup(root, "Features", &features) == 0) {
         found = comgr->amd_comgr_metadata_lookup(features, feature, &value) == 0;

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "tuner/base/file.h"
 #include "tuner/driver/library.h"
 
 #define RUNTIME_ROW(result, name, parameters) {#name, offsetof(tsm_hip_runtime, name), true},
@@ -16,7 +17,8 @@ static const tsm_library_symbol runtime_symbols[] = {TSM_HIP_RUNTIME_FUNCTIONS(R
 static const tsm_library_symbol rtc_symbols[] = {TSM_HIP_RTC_FUNCTIONS(RTC_ROW)};
 static const tsm_library_symbol comgr_symbols[] = {TSM_HIP_COMGR_FUNCTIONS(COMGR_ROW)};
 
-static const char *const comgr_files[] = {"libamd_comgr.so.3", "libamd_comgr.so.2"};
+static const char *const comgr_files[] = {"libamd_comgr.so.3", "libamd_comgr.so.2",
+                                          "libamd_comgr.so", NULL};
 
 static tsm_status load(const char *title, const char *const *files, void **handle, tsm_text *folder,
                        tsm_error *error) {
@@ -57,12 +59,21 @@ static void read_release(void *handle, char release[32]) {
 
 /* hipRTC asks for comgr by its bare name, and crashes if it gets none. Its own folder is not
  * searched when something wraps dlopen, as AddressSanitizer does. */
-static void load_comgr_in(const char *folder) {
-    for (size_t i = 0; i < TSM_COUNT(comgr_files); i++) {
+static tsm_status load_comgr(const char *folder, const char *release, tsm_error *error) {
+    const bool wants_second = strchr(release, '.') && strverscmp(release, "6.4") < 0;
+    const char *const *files = comgr_files + wants_second;
+    for (size_t i = 0; files[i]; i++) {
         char path[PATH_MAX];
-        snprintf(path, sizeof path, "%s/%s", folder, comgr_files[i]);
-        if (dlopen(path, RTLD_LAZY | RTLD_LOCAL)) return;
+        snprintf(path, sizeof path, "%s/%s", folder, files[i]);
+        const bool is_beside = tsm_file_exists(path);
+        if (dlopen(is_beside ? path : files[i], RTLD_LAZY | RTLD_LOCAL)) return TSM_OK;
+        if (is_beside)
+            return tsm_fail(error, TSM_ERROR_UNAVAILABLE,
+                            "hipRTC's compiler, comgr, would not load (%s)", dlerror());
     }
+    return tsm_fail(error, TSM_ERROR_UNAVAILABLE,
+                    "hipRTC's compiler, comgr (%s), is not in %s or on the loader's path", files[0],
+                    folder);
 }
 
 tsm_status tsm_hip_rtc_load(tsm_hip_rtc *rtc, char release[32], tsm_error *error) {
@@ -70,9 +81,10 @@ tsm_status tsm_hip_rtc_load(tsm_hip_rtc *rtc, char release[32], tsm_error *error
     void *handle;
     tsm_text folder = {0};
     TSM_TRY(load("hipRTC 6 or 7", files, &handle, &folder, error));
-    load_comgr_in(tsm_text_string(&folder));
-    tsm_text_free(&folder);
     read_release(handle, release);
+    const tsm_status status = load_comgr(tsm_text_string(&folder), release, error);
+    tsm_text_free(&folder);
+    TSM_TRY(status);
     return tsm_library_bind(handle, "hipRTC", rtc_symbols, TSM_COUNT(rtc_symbols), rtc, error);
 }
 
@@ -81,7 +93,7 @@ bool tsm_hip_comgr_find(const tsm_hip_rtc *rtc, tsm_hip_comgr *comgr) {
     /* hipRTC loads comgr with its first program. */
     if (rtc->hiprtcCreateProgram(&program, "\n", "empty.hip", 0, NULL, NULL) != 0) return false;
     rtc->hiprtcDestroyProgram(&program);
-    for (size_t i = 0; i < TSM_COUNT(comgr_files) && !handle; i++)
+    for (size_t i = 0; comgr_files[i] && !handle; i++)
         handle = dlopen(comgr_files[i], RTLD_LAZY | RTLD_NOLOAD);
     return handle && tsm_library_bind(handle, "comgr", comgr_symbols, TSM_COUNT(comgr_symbols),
                                       comgr, NULL) == TSM_OK;

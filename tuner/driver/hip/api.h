@@ -16,17 +16,24 @@ enum {
     TSM_HIP_NO_DEVICE = 100,
     TSM_HIP_INVALID_DEVICE = 101,
     TSM_HIP_INVALID_IMAGE = 200,
+    TSM_HIP_NO_BINARY_FOR_GPU = 209,
     TSM_HIP_INVALID_KERNEL_FILE = 218,
+    TSM_HIP_INVALID_SOURCE = 300,
     TSM_HIP_NOT_FOUND = 500,
     TSM_HIP_ILLEGAL_ADDRESS = 700,
     TSM_HIP_LAUNCH_OUT_OF_RESOURCES = 701,
     TSM_HIP_LAUNCH_TIMEOUT = 702,
     TSM_HIP_ASSERT = 710,
     TSM_HIP_LAUNCH_FAILURE = 719,
-    TSM_HIP_COOPERATIVE_LAUNCH_TOO_LARGE = 720
+    TSM_HIP_COOPERATIVE_LAUNCH_TOO_LARGE = 720,
+    TSM_HIP_UNKNOWN = 999
 };
 
-enum { TSM_HIP_FUNCTION_MAX_THREADS = 0, TSM_HIP_FUNCTION_SHARED_BYTES = 1 };
+enum {
+    TSM_HIP_FUNCTION_MAX_THREADS = 0,
+    TSM_HIP_FUNCTION_SHARED_BYTES = 1,
+    TSM_HIP_FUNCTION_LOCAL_BYTES = 3
+};
 
 enum { TSM_HIP_HOST_TO_DEVICE = 1, TSM_HIP_DEVICE_TO_HOST = 2, TSM_HIP_DEVICE_TO_DEVICE = 3 };
 enum { TSM_HIP_STREAM_NON_BLOCKING = 1, TSM_HIP_EVENT_NO_SYSTEM_FENCE = 0x20000000 };
@@ -122,6 +129,7 @@ typedef struct tsm_hip_comgr_node {
     ROW(int, amd_comgr_get_isa_name, (size_t, const char **))                                      \
     ROW(int, amd_comgr_get_isa_metadata, (const char *, tsm_hip_comgr_node *))                     \
     ROW(int, amd_comgr_metadata_lookup, (tsm_hip_comgr_node, const char *, tsm_hip_comgr_node *))  \
+    ROW(int, amd_comgr_get_metadata_string, (tsm_hip_comgr_node, size_t *, char *))                \
     ROW(int, amd_comgr_destroy_metadata, (tsm_hip_comgr_node))
 
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): these are types */

@@ -1,17 +1,25 @@
 #include "tuner/driver/hip/device.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <glob.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "tuner/base/file.h"
+#include "tuner/driver/hip/absence.h"
 
-static tsm_status blame(int result, bool has_kernel) {
+/* When a queue stops at a kernel's error, HIP 7 answers every later call with one of these. They
+ * have other meanings too, so a call that cannot otherwise fail tells which is meant. */
+static bool has_queue_stopped(const tsm_hip_context *context, int result) {
+    static const int codes[] = {TSM_HIP_INVALID_VALUE, TSM_HIP_INVALID_KERNEL_FILE,
+                                TSM_HIP_INVALID_SOURCE, TSM_HIP_LAUNCH_OUT_OF_RESOURCES,
+                                TSM_HIP_UNKNOWN};
+    for (size_t i = 0; i < TSM_COUNT(codes); i++)
+        if (result == codes[i]) return context->api.hipGetDevice(&(int){0}) == result;
+    return false;
+}
+
+static tsm_status blame(const tsm_hip_context *context, int result, bool has_kernel) {
+    if (has_queue_stopped(context, result)) return TSM_ERROR_FAULT;
     switch (result) {
     case TSM_HIP_OUT_OF_MEMORY: return TSM_ERROR_MEMORY;
     case TSM_HIP_PRIOR_LAUNCH_FAILURE:
@@ -39,50 +47,18 @@ static tsm_status fail(const tsm_hip_context *context, tsm_status status, int re
 
 tsm_status tsm_hip_check(const tsm_hip_context *context, int result, const char *doing,
                          tsm_error *error) {
-    return result == 0 ? TSM_OK : fail(context, blame(result, false), result, doing, error);
+    return result == 0 ? TSM_OK
+                       : fail(context, blame(context, result, false), result, doing, error);
 }
 
 tsm_status tsm_hip_check_kernel(const tsm_hip_context *context, int result, const char *doing,
                                 tsm_error *error) {
-    return result == 0 ? TSM_OK : fail(context, blame(result, true), result, doing, error);
+    return result == 0 ? TSM_OK : fail(context, blame(context, result, true), result, doing, error);
 }
 
-/* 0 if a file that matches can be opened, and otherwise an errno. */
-static int access_any(const char *folder, const char *pattern) {
-    char path[PATH_MAX];
-    glob_t matches;
-    snprintf(path, sizeof path, "%s/%s", folder, pattern);
-    if (glob(path, 0, NULL, &matches) != 0) return ENOENT;
-    int cause = ENOENT;
-    for (size_t i = 0; i < matches.gl_pathc && cause; i++)
-        cause = faccessat(AT_FDCWD, matches.gl_pathv[i], R_OK | W_OK, AT_EACCESS) == 0 ? 0 : errno;
-    globfree(&matches);
-    return cause;
-}
-
-void tsm_hip_explain_absence(const char *folder, tsm_text *why) {
-    static const char *const files[] = {"kfd", "dri/renderD*"};
-    static const char *const filters[] = {"ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES",
-                                          "CUDA_VISIBLE_DEVICES"};
-    for (size_t i = 0; i < TSM_COUNT(files); i++) {
-        const int cause = access_any(folder, files[i]);
-        if (cause == ENOENT)
-            tsm_text_format(why,
-                            "%s/%s does not exist, so the amdgpu driver is not loaded, or this "
-                            "container was started without --device /dev/kfd --device /dev/dri",
-                            folder, files[i]);
-        else if (cause)
-            tsm_text_format(why,
-                            "%s/%s cannot be opened (%s); join the group that owns it, usually "
-                            "render, and log in again",
-                            folder, files[i], strerror(cause));
-        if (cause) return;
-    }
-    tsm_text_add(why, "the driver is loaded, but offers no GPU that this HIP supports");
-    for (size_t i = 0; i < TSM_COUNT(filters); i++) {
-        const char *value = getenv(filters[i]);
-        if (value) tsm_text_format(why, "; %s='%s' may hide it", filters[i], value);
-    }
+static void name_release(int version, char *name, size_t size) {
+    snprintf(name, size, "HIP %d.%d.%d", version / 10000000, version / 100000 % 100,
+             version % 100000);
 }
 
 static tsm_status count_devices(const tsm_hip_context *self, int *count, tsm_error *error) {
@@ -94,7 +70,11 @@ static tsm_status count_devices(const tsm_hip_context *self, int *count, tsm_err
     if (result != 0 && result != TSM_HIP_NO_DEVICE && result != TSM_HIP_INVALID_DEVICE)
         return fail(self, TSM_ERROR_UNAVAILABLE, result, "start", error);
     tsm_text why = {0};
-    tsm_hip_explain_absence("/dev", &why);
+    char release[64] = "this HIP";
+    int version = 0;
+    if (self->api.hipRuntimeGetVersion(&version) == 0)
+        name_release(version, release, sizeof release);
+    tsm_hip_explain_absence("", release, &why);
     tsm_error_set(error, TSM_ERROR_UNAVAILABLE, "HIP is installed, but finds no AMD GPU: %s",
                   tsm_text_string(&why));
     tsm_text_free(&why);
@@ -109,14 +89,23 @@ static void read_properties(const tsm_hip_properties *facts, tsm_device *device)
                            .compute_units = facts->compute_units,
                            .cache_bytes = facts->l2_bytes,
                            .memory_bytes = (int64_t)facts->memory_bytes};
-    tsm_copy_string(device->target, sizeof device->target, facts->target);
     tsm_copy_string(device->arch, sizeof device->arch, facts->target);
     device->arch[strcspn(device->arch, ":")] = '\0';
+    /* Code for gfx942:sramecc+:xnack- would not load where an application sets HSA_XNACK=1. */
+    tsm_copy_string(device->target, sizeof device->target, device->arch);
     /* The name comes from a table in libdrm, which new GPUs and small containers lack. */
     if (*facts->name)
         tsm_copy_string(device->name, sizeof device->name, facts->name);
     else
         snprintf(device->name, sizeof device->name, "AMD %s", device->arch);
+}
+
+/* The partitions of a card differ in their PCI function. They share its memory and its power, so
+ * all get the card's own address. */
+static void read_card_address(const tsm_hip_context *self, char *address, int size) {
+    if (self->api.hipDeviceGetPCIBusId(address, size, self->shared.index) != 0) address[0] = '\0';
+    char *function = strrchr(address, '.');
+    if (function && function[1]) function[1] = '0';
 }
 
 static tsm_status describe(tsm_hip_context *self, tsm_error *error) {
@@ -129,11 +118,8 @@ static tsm_status describe(tsm_hip_context *self, tsm_error *error) {
     tsm_device *device = &self->device;
     read_properties(&facts, device);
     self->threads_per_unit = facts.threads_per_unit;
-    snprintf(device->driver, sizeof device->driver, "HIP %d.%d.%d", version / 10000000,
-             version / 100000 % 100, version % 100000);
-    if (self->api.hipDeviceGetPCIBusId(device->bus_id, sizeof device->bus_id, self->shared.index) !=
-        0)
-        device->bus_id[0] = '\0';
+    name_release(version, device->driver, sizeof device->driver);
+    read_card_address(self, device->bus_id, sizeof device->bus_id);
     return TSM_OK;
 }
 

@@ -28,7 +28,4 @@ tsm_status tsm_hip_check(const tsm_hip_context *context, int result, const char 
 tsm_status tsm_hip_check_kernel(const tsm_hip_context *context, int result, const char *doing,
                                 tsm_error *error);
 
-/* Appends why HIP finds no GPU, judging by the device files under `folder`, normally /dev. */
-void tsm_hip_explain_absence(const char *folder, tsm_text *why);
-
 #endif

@@ -81,8 +81,11 @@ static tsm_status load(tsm_context *context, const void *code, size_t size, tsm_
     hip_module *loaded = calloc(1, sizeof *loaded + size);
     if (!loaded) return tsm_fail_memory(error);
     memcpy(loaded->code, code, size);
-    const tsm_status status = tsm_hip_check_kernel(
-        self, self->api.hipModuleLoadData(&loaded->handle, loaded->code), "load the binary", error);
+    const int result = self->api.hipModuleLoadData(&loaded->handle, loaded->code);
+    const char *doing = "load the binary";
+    if (result == TSM_HIP_NO_BINARY_FOR_GPU)
+        doing = "load a binary that is for another GPU, or another setting of HSA_XNACK or ECC";
+    const tsm_status status = tsm_hip_check_kernel(self, result, doing, error);
     if (status == TSM_OK)
         *module = loaded;
     else
@@ -157,6 +160,15 @@ static tsm_status prepare(tsm_context *context, tsm_function *function, const ts
     const int warps = (threads + lanes - 1) / lanes;
     *occupancy = (double)blocks * warps * lanes / self->threads_per_unit;
     return tsm_check_residency(launch, blocks * self->device.compute_units, error);
+}
+
+/* A queue's scratch memory grows while the first kernel that needs more of it waits to start. */
+static bool first_launch_waits(tsm_context *context, tsm_function *function) {
+    const tsm_hip_context *self = context->state;
+    int local_bytes = 0;
+    const int result =
+        self->api.hipFuncGetAttribute(&local_bytes, TSM_HIP_FUNCTION_LOCAL_BYTES, function);
+    return result == 0 && local_bytes > 0;
 }
 
 static tsm_status launch_kernel(tsm_context *context, tsm_function *function,
@@ -270,6 +282,7 @@ const tsm_driver tsm_driver_hip = {
     .symbol = find_symbol,
     .prepare = prepare,
     .launch = launch_kernel,
+    .first_launch_waits = first_launch_waits,
     .record = record,
     .elapsed = elapsed,
     .synchronize = synchronize,
