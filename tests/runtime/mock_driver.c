@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "tuner/driver/cuda/api.h"
 #include "tuner/driver/hip/api.h"
 
 enum { RELAXED = 2, INVALID_VALUE = 1, INVALID_CONTEXT = 201, NOT_FOUND = 500, CAPTURING = 900 };
@@ -58,7 +59,8 @@ int cuModuleUnload(void *module) {
 }
 
 int cuModuleGetFunction(void **function, void *module, const char *name) {
-    *function = module;
+    *function = mock.watch ? (void *)(uintptr_t)*name : module;
+    if (mock.watch) return 0;
     return strcmp(name, "_Z5scale") != 0 ? NOT_FOUND : 0;
 }
 
@@ -68,9 +70,16 @@ int cuModuleGetGlobal_v2(uint64_t *address, size_t *size, void *module, const ch
     return strcmp(name, "_ZL7weights") != 0 ? NOT_FOUND : 0;
 }
 
+static int pass_on(void *function, const tsm_launch *launch, void **arguments) {
+    mock.watch((char)(uintptr_t)function, launch, arguments);
+    return 0;
+}
+
 int cuLaunchKernel(void *function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
                    unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
                    void *stream, void **arguments, void **extra) {
+    const tsm_launch launch = {{grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared_bytes};
+    if (mock.watch) return pass_on(function, &launch, arguments);
     if (extra || (uintptr_t)function != 100u + mock.context || capture_mode) return INVALID_VALUE;
     if (!mock.has_no_map && (uintptr_t)arguments[4] % 64) return INVALID_VALUE;
     return note("launch %u,%u,%u %u,%u,%u %u on %s tiles=%d map=%s;", grid_x, grid_y, grid_z,
@@ -99,6 +108,20 @@ SAME(hipModuleLaunchKernel, cuLaunchKernel);
 SAME(hipMemsetAsync, cuMemsetD8Async);
 
 /* ---- CUDA ---- */
+
+int cuLaunchKernelEx(const tsm_cuda_launch *whole, void *function, void **arguments, void **extra) {
+    enum { COOPERATIVE = 2, CLUSTER = 4 };
+    tsm_launch launch = {.shared_bytes = whole->shared_bytes};
+    memcpy(launch.grid, whole->grid, sizeof launch.grid);
+    memcpy(launch.block, whole->block, sizeof launch.block);
+    for (uint32_t i = 0; i < whole->attribute_count; i++) {
+        const tsm_cuda_attribute *attribute = &whole->attributes[i];
+        if (attribute->id == COOPERATIVE) launch.cooperative = attribute->value[0];
+        if (attribute->id == CLUSTER)
+            memcpy(launch.cluster, attribute->value, sizeof launch.cluster);
+    }
+    return extra || !mock.watch ? INVALID_VALUE : pass_on(function, &launch, arguments);
+}
 
 int cuGetErrorString(int code, const char **text) {
     *text = "mock failure";

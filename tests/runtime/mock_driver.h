@@ -8,6 +8,8 @@
 #include <stdbool.h>
 #include <stdlib.h>
 
+#include "tuner/operation/launch.h"
+
 typedef struct mock_state {
     int devices;
     int context;     /* current: CUDA's id, with 0 for none, or HIP's device */
@@ -15,6 +17,8 @@ typedef struct mock_state {
     bool has_no_map; /* the kernel takes no tensor map */
     int load_error;
     bool is_quiet; /* no log, so that threads may call at once */
+    /* If set, any name of one letter is a kernel, and launches go here instead of to the log. */
+    void (*watch)(char name, const tsm_launch *launch, void **arguments);
     atomic_int modules;
     char log[2048];
 } mock_state;

@@ -31,6 +31,7 @@ static void builds_the_tree(void **state) {
         {"- &x {p: 1}\n- &y {p: 2, q: 2}\n- <<: [*x, *y]", "[{p<1>}{p<2>q<2>}{p<1>q<2>}]"},
         {"\xef\xbb\xbf---\r\na: 1 # caf\xe9\r\n---\r\n", "{a<1>}"},
         {"a:\xc2\xa0[x +\xc2\xa0y]", "{a[<x + y>]}"},
+        {"{a: d/{n}x{m}.npy, b: {n}.npy, c: {n}}", "{a<d/{n}x{m}.npy>b<{n}.npy>c{n~}}"},
         {"# nothing", "~"},
     };
     (void)state;

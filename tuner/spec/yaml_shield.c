@@ -1,9 +1,10 @@
 #include "tuner/spec/yaml_shield.h"
 
+#include <ctype.h>
 #include <string.h>
 
 /* marks[i] stands in as U+FDD0 + i. */
-static const char marks[] = ",:?![]";
+static const char marks[] = ",:?![]{}";
 static const char stand_in_prefix[] = "\xef\xb7";
 static const char no_break_space[] = "\xc2\xa0"; /* as text pasted from a web page has */
 enum { FIRST_STAND_IN = 0x90 };
@@ -46,6 +47,15 @@ static const char *after_parentheses(const char *next, bool *closed) {
     return next;
 }
 
+/* The length of a {name} that is part of a file's name, as in data/{rows}.npy, or else 0. */
+static size_t placeholder_length(const char *next, bool in_scalar) {
+    size_t length = 1;
+    if (*next != '{') return 0;
+    while (isalnum((unsigned char)next[length]) || next[length] == '_') length++;
+    if (length == 1 || next[length++] != '}') return 0;
+    return in_scalar || !strchr(",]} \t\n", next[length]) ? length : 0;
+}
+
 void tsm_yaml_shield(const char *text, tsm_text *shielded) {
     bool in_scalar = false;
     int open_conditions = 0;
@@ -63,6 +73,9 @@ void tsm_yaml_shield(const char *text, tsm_text *shielded) {
             end = strchrnul(next, '\n');
         } else if ((*next == '"' || *next == '\'') && !in_scalar) {
             end = after_quoted(next);
+        } else if (placeholder_length(next, in_scalar)) {
+            end = next + placeholder_length(next, in_scalar);
+            in_scalar = hide = true;
         } else if (*next == '(') {
             end = after_parentheses(next, &hide);
             in_scalar = true;
