@@ -38,7 +38,8 @@ def test_pointers_vectors_bools_and_views(tilesmith, device):
     source = f"""
     struct Inner {{ char tag; float4 weights; }};
     struct Options {{ bool adds; Inner inner; int sides[2]; }};
-    __global__ void k(float4 **y, float4 **x, const bool *all, const bool *keep, Options o, uint3 v) {{
+    __global__ void k(float4 **y, float4 **x, const bool *all, const bool *keep,
+                      Options o, uint3 v) {{
         {INDEX}
         const float4 w = o.inner.weights;
         const float add = o.adds ? o.inner.tag + v.z : 0;

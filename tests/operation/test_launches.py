@@ -79,6 +79,6 @@ def test_check_knows_where_a_grid_or_a_cluster_can_synchronise(
     tilesmith, name, backend, target, status
 ):
     tilesmith.need_compiler(backend)
-    flags = ("--target", target, "--lanes", "none", "--budget", 1)
+    flags = ("--target", target, "--lanes", "none", "--sample", 0)
     rows = tilesmith.rows("check", CASES / f"{name}.yaml", *flags, status=None)
     assert {row["status"] for row in rows} == {status}

@@ -149,3 +149,11 @@ def test_nan_can_be_expected_and_is_then_required(tilesmith, device):
 def test_a_nan_in_the_reference_is_traced_to_its_cause(tilesmith, device, body, role, cause):
     spec = doubling(tilesmith, body, arguments=arrays(role=role), verify="default")
     assert cause in tilesmith("tune", spec, *use(tilesmith, device), status=2).err
+
+
+def test_a_reference_that_cannot_take_changed_inputs_blames_no_crash_on_a_trial(tilesmith):
+    body = "if (x[i] != floorf(x[i])) __trap(); y[i] = x[i] + P;"
+    np.save(tilesmith.folder / "x.npy", np.arange(128, dtype="f4"))
+    changes = {"parameters": {"P": [0, 1]}, "arguments": arrays(fill="x.npy"), "verify": "default"}
+    tilesmith("tune", doubling(tilesmith, body, **changes), "--device", "cpu")
+    assert by_value(tilesmith)[1]["status"] == "wrong_result"

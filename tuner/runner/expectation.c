@@ -162,7 +162,8 @@ bool tsm_can_learn_allowances(const tsm_workload *workload) {
            3 * workload->reference_seconds < workload->options.timeout;
 }
 
-/* Shrinking keeps a value in whatever range a kernel needs it in, as long as that includes 0. */
+/* Values shrink, and stay within their fill's bounds, so that they stay where a kernel needs them.
+ */
 static tsm_status run_shifted(tsm_loaded_call *reference, rounding_facts facts, uint64_t run,
                               tsm_error *error) {
     tsm_workload *workload = reference->workload;
@@ -175,7 +176,9 @@ static tsm_status run_shifted(tsm_loaded_call *reference, rounding_facts facts, 
         if (!initial || !input.address || !tsm_type_is_float(input.type)) continue;
         const uint64_t seed = (run * TSM_MAX_ALL_ARGUMENTS + i + 1) << 40;
         TSM_TRY(tsm_support_copy(support, input, initial, error));
-        TSM_TRY(tsm_support_shrink(support, input, seed, 1 - facts.shift, error));
+        TSM_TRY(tsm_support_shrink(support, input, seed, 1 - facts.shift,
+                                   workload->buffers[i].fill_low, workload->buffers[i].fill_high,
+                                   error));
     }
     TSM_TRY(tsm_loaded_call_launch(reference, error));
     for (size_t i = 0; i < workload->buffer_count; i++) {

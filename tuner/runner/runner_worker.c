@@ -100,7 +100,11 @@ static tsm_status verify(runner *self, size_t i, bool timed, tsm_complaint *comp
     TSM_TRY(launch_and_check(self, i, timed, complaint, error));
     const bool is_in_doubt = complaint->text.length && complaint->may_be_rounding;
     if (!is_in_doubt || !tsm_can_learn_allowances(&self->workload)) return TSM_OK;
-    TSM_TRY(tsm_learn_allowances(&self->workload, stay_alive, self, error));
+    const tsm_status status = tsm_learn_allowances(&self->workload, stay_alive, self, error);
+    /* A reference that cannot take the changed inputs leaves the complaint standing. */
+    self->spent |= status == TSM_ERROR_FAULT;
+    if (status == TSM_ERROR_FAULT) return TSM_OK;
+    TSM_TRY(status);
     return launch_and_check(self, i, timed, complaint, error);
 }
 

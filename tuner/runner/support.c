@@ -88,8 +88,9 @@ tsm_status tsm_support_poison(tsm_support *support, tsm_array array, tsm_address
 }
 
 tsm_status tsm_support_shrink(tsm_support *support, tsm_array array, uint64_t seed, double factor,
-                              tsm_error *error) {
-    void *arguments[] = {&array.address, &array.count, encoding_of(array), &seed, &factor};
+                              double low, double high, tsm_error *error) {
+    void *arguments[] = {&array.address, &array.count, encoding_of(array), &seed, &factor,
+                         &low,           &high};
     return run(support, SHRINK, array.count, arguments, error);
 }
 

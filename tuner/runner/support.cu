@@ -68,13 +68,16 @@ extern "C" __global__ void tsm_poison(void *data, const void *expected, u64 coun
     }
 }
 
-// Multiplies one element in two, at random, by `factor`.
+// Multiplies one element in two, at random, by `factor`, unless that takes it out of [low, high].
 extern "C" __global__ void tsm_shrink(void *data, u64 count, tsm_encoding type, u64 seed,
-                                      double factor) {
+                                      double factor, double low, double high) {
     FOR_EACH(i, count) {
         const double value = load_value(data, i, type);
-        if (random_bits(seed, i) >> 63 && is_number(value))
-            store_bits(data, i, type.size, tsm_encode_number(type, value * factor));
+        if (random_bits(seed, i) >> 63 || !is_number(value)) continue;
+        const u64 bits = tsm_encode_number(type, value * factor);
+        const double shrunk = tsm_decode_number(type, bits);
+        const bool leaves = (value >= low && shrunk < low) || (value <= high && shrunk >= high);
+        if (!leaves) store_bits(data, i, type.size, bits);
     }
 }
 

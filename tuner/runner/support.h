@@ -57,7 +57,7 @@ tsm_status tsm_support_fill(tsm_support *support, tsm_array array, uint64_t seed
 tsm_status tsm_support_poison(tsm_support *support, tsm_array array, tsm_address expected,
                               tsm_error *error);
 tsm_status tsm_support_shrink(tsm_support *support, tsm_array array, uint64_t seed, double factor,
-                              tsm_error *error);
+                              double low, double high, tsm_error *error);
 tsm_status tsm_support_sample(tsm_support *support, tsm_array samples, tsm_array array,
                               tsm_address before, tsm_error *error);
 tsm_status tsm_support_widen(tsm_support *support, tsm_address allowances, tsm_array moved,
