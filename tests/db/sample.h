@@ -15,7 +15,7 @@ typedef struct sample {
     int64_t compute_units, m, n, radius, tile, updated;
     double time_us;
     const char *code; /* text that stands for a binary; by default it names the source and TILE */
-    const char *shared_bytes;
+    const char *shared_bytes, *region;
     bool exact_only, stale, imported, unverified, supersede, uses_tensor_map;
     bool takes_any_n; /* TILE need not divide it */
     bool is_narrow;   /* the shape is m and n alone, and there are no arguments */
@@ -124,7 +124,8 @@ static inline tsm_status sample_winner(tsm_db *db, sample given, int64_t *id, ts
                             .exact_only = given.exact_only,
                             .stale = given.stale,
                             .default_config = "LAYOUT=row,TILE=4",
-                            .default_time_us = 40};
+                            .default_time_us = 40,
+                            .region = given.region};
     if (!given.imported) {
         winner.code = (tsm_db_code){given.code, strlen(given.code) + 1, names, sizeof names};
         winner.default_code = (tsm_db_code){"default code", 13, names, sizeof names};

@@ -1,6 +1,7 @@
 /* The cost of libtilesmith's lookups beside a prepared SQLite query, and of opening a database.
  *
  *     bench_lookup FOLDER        where it may keep its made-up databases
+ *     bench_lookup FOLDER --covered    the rows for covered ranges alone
  *
  * Times are the thread's CPU time, and medians of several rounds. */
 #include <malloc.h>
@@ -9,6 +10,7 @@
 
 #include <tilesmith.h>
 
+#include "db/region.h"
 #include "tests/db/sample.h"
 #include "tools/bench/bench.h"
 
@@ -17,6 +19,7 @@
 #define KERNEL "transpose"
 
 enum { ROUNDS = 11, COLUMNS = 40, CODE_BYTES = 16384, SHAPES = 64, NEW_SHAPES = 4000 };
+enum { CALLS = 400000 };
 
 /* Winners lie on a grid of m and n. Their tiles differ, so that the nearest often does not fit. */
 static void make_database(const char *path, int winners, int binaries, bool own_tiles,
@@ -39,6 +42,37 @@ static void make_database(const char *path, int winners, int binaries, bool own_
                                .tile = own_tiles ? 8 + 8 * binary : 8 << binary % 5,
                                .code = code};
         require(!sample_winner(db, winner, &id, &error), error.message);
+    }
+    require(!tsm_db_commit(db, &error), error.message);
+    tsm_db_close(db);
+}
+
+/* Each value of n has a range over m, with the most boxes that a rule may have. */
+static void make_covered_database(const char *path, bool is_narrow) {
+    enum { BINARIES = 12, BOXES = 256, BOX_WIDTH = 13 };
+    static const char *const names[] = {"n", "m"};
+    tsm_db *db;
+    tsm_error error;
+    int64_t id;
+    unlink(path);
+    require(!tsm_db_open(path, TSM_DB_WRITE, &db, &error) && !tsm_db_begin(db, &error),
+            error.message);
+    for (int64_t i = 0; i < (int64_t)COLUMNS * BINARIES; i++) {
+        tsm_box boxes[BOXES];
+        tsm_region region = {i / BINARIES, 1, {1}, {boxes}};
+        tsm_text text = {0};
+        for (int64_t box = i % BINARIES; box < BOXES; box += BINARIES)
+            boxes[region.box_counts[TSM_BOX_BEST]++] = (tsm_box){
+                {{box * BOX_WIDTH + 1, (box + 1) * BOX_WIDTH}}, {{0, TSM_HIGHEST_ALIGNMENT}}};
+        tsm_region_format(&region, names, &text);
+        const sample winner = {.kernel = KERNEL,
+                               .is_narrow = is_narrow,
+                               .m = 2 + i % BINARIES * 2,
+                               .n = 256 * (1 + i / BINARIES),
+                               .tile = 8 << i % 5,
+                               .region = text.data};
+        require(!sample_winner(db, winner, &id, &error), error.message);
+        tsm_text_free(&text);
     }
     require(!tsm_db_commit(db, &error), error.message);
     tsm_db_close(db);
@@ -165,7 +199,6 @@ static void make_databases(bool own_tiles) {
 
 static void report_lookups(void) {
     static workload work;
-    enum { CALLS = 400000 };
     make_databases(false);
     printf("%-44s%13s%13s%13s%13s%13s\n", "ns among 1,000 winners, by dimensions", "prepared, 4",
            "literals, 2", "literals, 4", "copies, 2", "copies, 4");
@@ -183,6 +216,17 @@ static void report_lookups(void) {
     report_row("a new shape that none of 200 binaries fits", 0, &work, NEW_SHAPES, TSM_MATCH_NONE);
     make_databases(true);
     report_row("the same, each with a tile of its own", 0, &work, NEW_SHAPES / 16, TSM_MATCH_NONE);
+}
+
+static void report_covered_lookups(void) {
+    static workload work;
+    make_covered_database("lookup.db", false);
+    make_covered_database("narrow.db", true);
+    make_workload(&work, NEW_SHAPES, 256);
+    report_row("a new shape in one of 40 covered ranges", 0, &work, NEW_SHAPES / 8,
+               TSM_MATCH_NEAREST);
+    work.count = SHAPES;
+    report_row("64 such shapes in turn", 0, &work, CALLS, TSM_MATCH_NEAREST);
 }
 
 static size_t allocated_bytes(void) {
@@ -218,8 +262,12 @@ static void report_opening(int winners, int binaries) {
 
 int main(int argc, char **argv) {
     if (argc == 3 && !strcmp(argv[1], "--open")) return open_once(argv[2]);
-    require(argc == 2 && !chdir(argv[1]), "usage: bench_lookup FOLDER");
-    report_lookups();
+    const bool only_covered = argc == 3 && !strcmp(argv[2], "--covered");
+    require((argc == 2 || only_covered) && !chdir(argv[1]),
+            "usage: bench_lookup FOLDER [--covered]");
+    if (!only_covered) report_lookups();
+    report_covered_lookups();
+    if (only_covered) return unlink("lookup.db") || unlink("narrow.db");
     report_opening(1000, 50);
     report_opening(10000, 500);
     report_opening(100000, 5000);
