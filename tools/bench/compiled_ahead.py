@@ -42,7 +42,8 @@ def exhaustive(bench: Bench, target: str) -> None:
         row, load = run.rows[0], run.rows[0]["load"]
         print(
             f"  {row['measured']} configurations on {row['device']} in {run.seconds:.2f} s: "
-            f"{load['compiled']} compiled, the GPU busy for {load['device_busy_seconds']:.2f} s",
+            f"{load['compiled']} compiled, the GPU busy for {load['device_busy_seconds']:.2f} s, "
+            f"{row['probe_seconds']:.2f} s at other shapes",
             flush=True,
         )
 
@@ -73,7 +74,10 @@ def good_configs(bench: Bench, compiled: dict[str, str], trials: list[Row]) -> s
 def search(bench: Bench, target: str, options: argparse.Namespace) -> None:
     compiled = compile_ahead(bench, "sgemm", target)
     seeds = range(options.seeds)
-    runs = [logged_run(bench, compiled, f"bayes{seed}", "--seed", seed) for seed in seeds]
+    runs = [
+        logged_run(bench, compiled, f"bayes{seed}", "--seed", seed, "--time", options.time)
+        for seed in seeds
+    ]
     known = [trial for run in runs for trial in run]
     if options.exhaustive:
         known = logged_run(bench, compiled, "grid", "--strategy", "grid")
@@ -95,6 +99,7 @@ def main() -> None:
     add_options(parser)
     parser.add_argument("--target", default="sm_90", help="the device's architecture")
     parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--time", default="10s", help="for each search")
     parser.add_argument("--exhaustive", action=argparse.BooleanOptionalAction, default=True)
     options = parser.parse_args()
     bench = Bench(options)

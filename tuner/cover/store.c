@@ -8,6 +8,10 @@
 
 static const double million = 1e6;
 
+/* The winners share this much time for the shapes outside the range that soundness does not need.
+ */
+static const double probing_seconds = 12;
+
 /* A winner that is stored at a shape in the range. */
 typedef struct stored_winner {
     int64_t problem_id;
@@ -270,7 +274,8 @@ static tsm_status store_winner(storing *self, size_t candidate, size_t winners_l
                                     {passed, find_extremes(covering, candidate, passed)}};
     tsm_shape_run shape;
     tsm_status status = tsm_shape_run_open(covering, home, &shape, error);
-    if (isfinite(seconds)) shape.options.seconds = fmax(seconds, 1e-3);
+    shape.options.seconds =
+        fmax(fmin(seconds, probing_seconds / (double)self->rule->chosen.count), 1e-3);
     if (status == TSM_OK) status = tsm_text_status(&region, error);
     if (status == TSM_OK) status = tsm_run_store_given(&shape.run, &given, error);
     if (status == TSM_OK) add_to_result(covering->result, &shape, share);
