@@ -4,6 +4,7 @@
 #include "tests/support/unit.h"
 #include "tuner/check/lanes.h"
 #include "tuner/check/plan.h"
+#include "tuner/source/read.h"
 #include "tuner/spec/load.h"
 
 static tsm_spec *load_case(const char *name) {
@@ -80,6 +81,22 @@ static void a_named_configuration_must_keep_the_constraints(void **state) {
     tsm_spec_free(spec);
 }
 
+static void find_lines(const char *body, const tsm_parameters *parameters, tsm_arena *arena,
+                       tsm_lane_diagnosis *found) {
+    tsm_text source = {0};
+    tsm_text_format(&source, "__global__ void k() { %s\n/**/ }", body);
+    const tsm_program_request reading = {"/k.cu", source.data};
+    const tsm_slice_request request = {{(const char *const[]){"k"}, 1}};
+    const tsm_program *program = NULL;
+    tsm_slice slice;
+    tsm_error error;
+    assert_ok(tsm_program_read(&reading, arena, &program, &error), &error);
+    assert_ok(tsm_slice_make(program, &request, &slice, &error), &error);
+    assert_ok(tsm_check_find_lines(&slice, parameters, arena, found, &error), &error);
+    tsm_slice_free(&slice);
+    tsm_text_free(&source);
+}
+
 static void lines_that_assume_32_lanes_are_told_from_those_that_do_not(void **state) {
     (void)state;
     static const struct {
@@ -90,7 +107,7 @@ static void lines_that_assume_32_lanes_are_told_from_those_that_do_not(void **st
         {"auto m = __ballot(p);\nn = __popc(m);", "32 bits of"},
         {"auto m = __ballot(p);\nbelow = m & ((1u << lane) - 1);", "lane mask"},
         {"auto m = __ballot(p);\nif (m == 0xFFFFFFFFu) {}", "compares"},
-        {"\n#define WARP_SIZE 32", "fixes"},
+        {"\n#define WARP_SIZE 32\nf(WARP_SIZE);", "fixes"},
         {"\r\nconstexpr int kWarpSize = 32;\r\n", "fixes"},
         {"/* \" */\nint w = threadIdx.x >> 5;", "splits"},
         {"\nint l = tid & 31;", "splits"},
@@ -104,10 +121,7 @@ static void lines_that_assume_32_lanes_are_told_from_those_that_do_not(void **st
     for (size_t i = 0; i < TSM_COUNT(cases); i++) {
         tsm_arena arena = {0};
         tsm_lane_diagnosis found = {.decides = {true}};
-        tsm_error error;
-        assert_ok(
-            tsm_check_find_lines("k.cu", cases[i].source, &parameters, &arena, &found, &error),
-            &error);
+        find_lines(cases[i].source, &parameters, &arena, &found);
         if (!found.line_count != !cases[i].reason) fail_msg("%s", cases[i].source);
         if (found.line_count && cases[i].reason) {
             assert_int_equal(found.lines[0].line, 2);
@@ -125,10 +139,7 @@ static void the_likeliest_lines_push_out_the_rest(void **state) {
     tsm_text_add(&source, "int m = __ballot(p);");
     tsm_arena arena = {0};
     tsm_lane_diagnosis found = {0};
-    tsm_error error;
-    assert_ok(
-        tsm_check_find_lines("k.cu", source.data, &(tsm_parameters){0}, &arena, &found, &error),
-        &error);
+    find_lines(source.data, &(tsm_parameters){0}, &arena, &found);
     assert_int_equal(found.line_count, TSM_MAX_SUSPECTS);
     for (int i = 0; i < TSM_MAX_SUSPECTS; i++) assert_int_equal(found.lines[i].line, i ? i : 41);
     tsm_arena_free(&arena);

@@ -243,13 +243,6 @@ static void arguments_of_every_size_arrive(void **state) {
                          &(short){300}, &(int64_t){1ll << 40}, &(float){2.5f}};
     assert_ok(rig_run(&rig, &kernel, rig_grid(1, 1, 0), out, sizeof out, arguments), &rig.error);
     assert_memory_equal(out, expected, sizeof out);
-    size_t sizes[TSM_MAX_ARGUMENTS], count = 0;
-    if (rig.driver->argument_sizes &&
-        rig.driver->argument_sizes(rig.context, kernel.function, sizes, &count)) {
-        const size_t wanted[] = {8, 1, 8, 2, 8, 4};
-        assert_int_equal(count, TSM_COUNT(wanted));
-        assert_memory_equal(sizes, wanted, sizeof wanted);
-    }
     rig_unload(&rig, &kernel);
 }
 

@@ -125,8 +125,9 @@ static void the_key_ignores_the_rest(void **state) {
     lay_out();
     tsm_spec *base = edit("", ""), *moved;
     tsm_error error;
-    /* Databases hold this: it must stay the same in every release. */
-    assert_string_equal(base->hash, "569d83f1b692868a67a6683dd15ece67");
+    /* Databases hold these: they must stay the same in every release. */
+    assert_string_equal(base->former_hash, "569d83f1b692868a67a6683dd15ece67");
+    assert_string_equal(base->hash, "db8b6bef284c98e4a82700d0a9e25f39");
     put("p/inc/far.h", "\xef\xbb\xbf#include \"deep/a.h\"\r\n");
     for (size_t i = 0; i < TSM_COUNT(edits); i++)
         if (!same_key(base, edits[i][0], edits[i][1]))

@@ -70,6 +70,8 @@ def test_what_changes_the_code_or_the_method_is_a_miss(tilesmith):
     assert measured(options=["-DFAST"]) == 1
     assert measured("--cache", "warm") == 1
     tilesmith.write("extra.h", "#define OTHER\n")
+    assert measured() == 0
+    tilesmith.write("extra.h", "#define i place\n")
     assert measured() == 1
 
 

@@ -144,6 +144,7 @@ static int check_spec(const char *path, const check_flags *flags) {
         status = tsm_fail(&error, TSM_ERROR_INPUT,
                           "--kernel, -I and -D go with a source file; a spec has its own");
     if (!status) status = tsm_spec_load(path, &spec, &error);
+    if (!status) tsm_print_source_remarks(spec);
     if (!status) status = read_options(flags, spec, &arena, &options, &error);
     if (!status) status = tsm_check_run(spec, &options, &check, &error);
     if (!status) status = show(&check, flags->json, &error);

@@ -6,6 +6,7 @@
 #include "tools/cli/cover_summary.h"
 #include "tools/cli/measuring.h"
 #include "tools/cli/progress.h"
+#include "tools/cli/source_file.h"
 #include "tools/cli/summary.h"
 #include "tuner/base/clock.h"
 #include "tuner/base/json.h"
@@ -212,6 +213,7 @@ static tsm_status tune(tuning *self, const char *spec_path, tsm_error *error) {
     TSM_TRY(tsm_measuring_options(&self->measuring, &options, error));
     TSM_TRY(tsm_search_check_name(self->strategy, error));
     TSM_TRY(tsm_spec_load(spec_path, &self->spec, error));
+    tsm_print_source_remarks(self->spec);
     TSM_TRY(parse_shapes(self, error));
     TSM_TRY(tsm_evaluator_open(&options, &self->evaluator, error));
     if (!self->measuring.device && tsm_evaluator_device(self->evaluator)->vendor == TSM_VENDOR_CPU)

@@ -1,5 +1,6 @@
 #include "tools/cli/source_file.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "tuner/base/file.h"
@@ -56,4 +57,10 @@ tsm_status tsm_read_source_file(const char *path, const tsm_source_flags *flags,
     for (int vendor = 0; vendor < TSM_VENDOR_COUNT; vendor++)
         request->options[vendor] = (tsm_strings){options, flags->macros.count};
     return tsm_program_read(request, arena, program, error);
+}
+
+void tsm_print_source_remarks(const tsm_spec *spec) {
+    if (spec->source.replacements) fprintf(stderr, "note: %s\n", spec->source.replacements);
+    for (size_t i = 0; i < spec->source.warnings.count; i++)
+        tsm_cli_warn(NULL, spec->source.warnings.items[i]);
 }

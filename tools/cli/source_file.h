@@ -1,4 +1,4 @@
-/* What the commands that take a source file with no spec share. */
+/* What the commands share that take a source file, with or without a spec. */
 #ifndef TSM_CLI_SOURCE_FILE_H
 #define TSM_CLI_SOURCE_FILE_H
 
@@ -25,5 +25,9 @@ typedef struct tsm_source_flags {
 tsm_status tsm_read_source_file(const char *path, const tsm_source_flags *flags, tsm_arena *arena,
                                 tsm_program_request *request, const tsm_program **program,
                                 tsm_error *error);
+
+/* Says on standard error which definitions a spec's parameters replace, and warns of unused ones.
+ */
+void tsm_print_source_remarks(const tsm_spec *spec);
 
 #endif

@@ -23,11 +23,12 @@ void tsm_hash_add_number(tsm_hash *hash, int64_t number) {
     tsm_hash_add(hash, &bytes, sizeof bytes);
 }
 
-tsm_status tsm_hash_add_file(tsm_hash *hash, const char *path, tsm_error *error) {
+tsm_status tsm_hash_add_file(tsm_hash *hashes, size_t count, const char *path, tsm_error *error) {
     FILE *file = fopen(path, "rbe");
     if (!file) return tsm_fail_errno(error, "cannot open %s", path);
     char chunk[1 << 16];
-    for (size_t got; (got = fread(chunk, 1, sizeof chunk, file));) tsm_hash_add(hash, chunk, got);
+    for (size_t got; (got = fread(chunk, 1, sizeof chunk, file));)
+        for (size_t i = 0; i < count; i++) tsm_hash_add(&hashes[i], chunk, got);
     const tsm_status status = ferror(file) ? tsm_fail_errno(error, "cannot read %s", path) : TSM_OK;
     fclose(file);
     return status;

@@ -18,7 +18,9 @@ enum { TSM_HASH_TEXT_SIZE = 33 };
 void tsm_hash_add(tsm_hash *hash, const void *bytes, size_t size);
 void tsm_hash_add_string(tsm_hash *hash, const char *string); /* NULL counts as "" */
 void tsm_hash_add_number(tsm_hash *hash, int64_t number);
-tsm_status tsm_hash_add_file(tsm_hash *hash, const char *path, tsm_error *error);
+
+/* Adds the file to each of several hashes, and reads it once. */
+tsm_status tsm_hash_add_file(tsm_hash *hashes, size_t count, const char *path, tsm_error *error);
 
 void tsm_hash_format(tsm_hash hash, char text[TSM_HASH_TEXT_SIZE]);
 

@@ -37,8 +37,7 @@ static tsm_status find_lanes(file_checker *self, size_t index, tsm_error *error)
     tsm_slice slice;
     tsm_status status = tsm_slice_make(self->program, &request, &slice, error);
     if (!status)
-        status =
-            tsm_check_find_slice_lines(&slice, &(tsm_parameters){0}, self->arena, lanes, error);
+        status = tsm_check_find_lines(&slice, &(tsm_parameters){0}, self->arena, lanes, error);
     while (lanes->line_count && lanes->lines[lanes->line_count - 1].weight < LEAST_WEIGHT)
         lanes->line_count--;
     tsm_slice_free(&slice);

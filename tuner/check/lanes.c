@@ -1,12 +1,9 @@
 #include "tuner/check/lanes.h"
 
-#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "tuner/base/file.h"
-
-enum { LARGEST_HEADER = 4 << 20, GOOD = 1, AFFECTED = 2 };
+enum { GOOD = 1, AFFECTED = 2 };
 
 /* GOOD or AFFECTED for a configuration that is right at 32 lanes and ran at 64, and otherwise 0. */
 static int side_of(const tsm_check *check, size_t position) {
@@ -61,28 +58,16 @@ static void find_deciders(const tsm_check *check, unsigned char *sides,
     }
 }
 
-/* The spec's files include data and the reference. Tilesmith's own header serves both widths. */
-static bool is_users_header(const tsm_spec *spec, const char *path) {
-    const char *reference = spec->verify.source.path;
-    if (strcmp(path, spec->source.path) == 0 || (reference && strcmp(path, reference) == 0))
-        return false;
-    return fnmatch("*.@(cu|cuh|h|hh|hpp|hxx|hip|inc|inl)", path, FNM_EXTMATCH) == 0 &&
-           fnmatch("*/templates/tilesmith[./]*", path, 0) != 0;
-}
-
 static tsm_status search_sources(tsm_check *check, tsm_lane_diagnosis *diagnosis,
                                  tsm_error *error) {
-    const tsm_spec *spec = check->spec;
-    tsm_status status = tsm_check_find_lines(spec->source.path, spec->source.text,
-                                             &spec->parameters, &check->arena, diagnosis, error);
-    for (size_t i = 0; i < spec->dependency_count && !status; i++) {
-        const char *path = spec->dependencies[i].path;
-        tsm_text header = {0};
-        if (is_users_header(spec, path) && !tsm_file_read(path, LARGEST_HEADER, &header, NULL))
-            status = tsm_check_find_lines(path, tsm_text_string(&header), &spec->parameters,
-                                          &check->arena, diagnosis, error);
-        tsm_text_free(&header);
-    }
+    const tsm_source *source = &check->spec->source;
+    const tsm_slice_request request = {source->kernels, source->symbols};
+    tsm_slice slice;
+    tsm_status status = tsm_slice_make(source->program, &request, &slice, error);
+    if (!status)
+        status =
+            tsm_check_find_lines(&slice, &check->spec->parameters, &check->arena, diagnosis, error);
+    tsm_slice_free(&slice);
     return status;
 }
 

@@ -29,14 +29,8 @@ bool tsm_check_assumes_32_lanes(const tsm_check *check, size_t position);
 tsm_status tsm_check_diagnose_lanes(tsm_check *check, tsm_lane_diagnosis *diagnosis,
                                     tsm_error *error);
 
-/* Adds one file's likely lines to the diagnosis, which says what parameters decide. */
-tsm_status tsm_check_find_lines(const char *path, const char *source,
-                                const tsm_parameters *parameters, tsm_arena *arena,
-                                tsm_lane_diagnosis *diagnosis, tsm_error *error);
-
-/* The same for all that a slice keeps of the user's files. */
-tsm_status tsm_check_find_slice_lines(const tsm_slice *slice, const tsm_parameters *parameters,
-                                      tsm_arena *arena, tsm_lane_diagnosis *diagnosis,
-                                      tsm_error *error);
+/* Adds the slice's likely lines to the diagnosis, which says what parameters decide. */
+tsm_status tsm_check_find_lines(const tsm_slice *slice, const tsm_parameters *parameters,
+                                tsm_arena *arena, tsm_lane_diagnosis *diagnosis, tsm_error *error);
 
 #endif

@@ -160,22 +160,8 @@ static bool scan_lines(const line_scan *scan, const char *path, const char *sour
     return done;
 }
 
-tsm_status tsm_check_find_lines(const char *path, const char *source,
-                                const tsm_parameters *parameters, tsm_arena *arena,
-                                tsm_lane_diagnosis *diagnosis, tsm_error *error) {
-    matcher patterns = {0};
-    const line_scan scan = {&patterns, parameters, arena, diagnosis};
-    char *code = strdup(source);
-    const bool done =
-        code && compile_rules(&patterns) && scan_lines(&scan, path, source, code, split_code(code));
-    for (size_t i = 0; i < patterns.compiled; i++) regfree(&patterns.patterns[i]);
-    free(code);
-    return done ? TSM_OK : tsm_fail_memory(error);
-}
-
-tsm_status tsm_check_find_slice_lines(const tsm_slice *slice, const tsm_parameters *parameters,
-                                      tsm_arena *arena, tsm_lane_diagnosis *diagnosis,
-                                      tsm_error *error) {
+tsm_status tsm_check_find_lines(const tsm_slice *slice, const tsm_parameters *parameters,
+                                tsm_arena *arena, tsm_lane_diagnosis *diagnosis, tsm_error *error) {
     const tsm_program *program = slice->program;
     matcher patterns = {0};
     const line_scan scan = {&patterns, parameters, arena, diagnosis};

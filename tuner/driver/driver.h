@@ -62,11 +62,6 @@ typedef struct tsm_driver {
     tsm_status (*symbol)(tsm_context *context, tsm_module *module, const char *name,
                          tsm_address *address, size_t *size, tsm_error *error);
 
-    /* Optional: the bytes of each of the kernel's arguments; at most TSM_MAX_ARGUMENTS are set, and
-     * `count` is the true number. False if they cannot be told. */
-    bool (*argument_sizes)(tsm_context *context, tsm_function *function, size_t *sizes,
-                           size_t *count);
-
     /* Readies a function for this launch as well as for earlier ones: large shared memory and large
      * clusters need an opt-in. Unless `occupancy` is NULL, it also holds the launch against the
      * function's limits, and gives the driver's occupancy or a negative number. */

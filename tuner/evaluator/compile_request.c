@@ -2,58 +2,50 @@
 
 #include <string.h>
 
+#include "tuner/evaluator/signatures.h"
 #include "tuner/runner/support.h"
+#include "tuner/source/names.h"
+#include "tuner/source/render.h"
 
-static bool source_names(const tsm_source *source, const char *name) {
-    static const char letters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
-    const size_t length = strlen(name);
-    for (const char *at = source->text; (at = strstr(at, name)); at++) {
-        const bool starts_word = at == source->text || !strchr(letters, at[-1]);
-        if (starts_word && !strspn(at + length, letters)) return true;
-    }
-    return false;
-}
-
-static void add_define(tsm_text *defines, const char *name, tsm_value value) {
-    tsm_text_format(defines, "#define %s ", name);
-    tsm_value_format(value, defines);
-    tsm_text_add(defines, "\n");
-}
-
-/* They are lines of source and not -D options, which would also reach the compiler's own headers:
- * a parameter named T or x would break those. */
-static const char *make_defines(const tsm_problem *problem, const tsm_config *config,
-                                tsm_compile_input *input) {
+static tsm_settings list_values(const tsm_problem *problem, const tsm_config *config,
+                                tsm_setting items[TSM_MAX_DIMENSIONS + TSM_MAX_PARAMETERS]) {
     const tsm_spec *spec = problem->spec;
-    tsm_text defines = {0};
+    size_t count = 0;
     for (size_t i = 0; i < spec->dimension_count; i++)
         if (spec->dimensions[i].is_define)
-            add_define(&defines, spec->dimensions[i].name, problem->shape.values[i]);
+            items[count++] = (tsm_setting){spec->dimensions[i].name, problem->shape.values[i]};
     for (size_t i = 0; i < spec->parameters.count; i++) {
         const tsm_parameter *parameter = &spec->parameters.items[i];
-        add_define(&defines, parameter->name, parameter->values[config->index[i]]);
+        items[count++] = (tsm_setting){parameter->name, parameter->values[config->index[i]]};
     }
-    add_define(&defines, "TSM_BLOCK_THREADS", (tsm_value){input->request.block_threads});
-    add_define(&defines, "TSM_REGISTER_BUDGET", (tsm_value){input->request.register_budget});
-    const char *copy = defines.failed ? NULL : tsm_arena_copy(&input->arena, defines.data);
-    tsm_text_free(&defines);
-    return copy;
+    return (tsm_settings){items, count};
+}
+
+/* Values are lines of source and not -D options, which would also reach the compiler's own headers:
+ * a parameter named T or x would break those. `call` is the part's own. */
+static tsm_status write_source(const tsm_problem *problem, tsm_part part, const tsm_config *config,
+                               const tsm_call *call, tsm_compile_input *input, tsm_error *error) {
+    tsm_compile_request *request = &input->request;
+    tsm_setting items[TSM_MAX_DIMENSIONS + TSM_MAX_PARAMETERS];
+    const tsm_settings values = list_values(problem, config, items);
+    const tsm_slice_request wanted = {request->kernels, request->symbols, &values};
+    tsm_text defines = {0}, text = {0};
+    const tsm_status status =
+        tsm_render(tsm_spec_source(problem->spec, part)->program, &wanted, &defines, &text, error);
+    tsm_text_format(&defines, "#define TSM_BLOCK_THREADS %u\n#define TSM_REGISTER_BUDGET %u\n",
+                    request->block_threads, request->register_budget);
+    tsm_add_signature_probes(call, part, &text);
+    request->defines = tsm_keep_text(&input->arena, &defines);
+    request->source = tsm_keep_text(&input->arena, &text);
+    TSM_TRY(status);
+    return request->defines && request->source ? TSM_OK : tsm_fail_memory(error);
 }
 
 static bool has_symbol(const tsm_spec *spec, tsm_part part, const char *name) {
-    const tsm_source *source = tsm_spec_source(spec, part);
-    return source->text == spec->source.text || source_names(source, name);
-}
-
-static tsm_strings list_symbols(const tsm_spec *spec, tsm_part part, tsm_arena *arena) {
-    const tsm_operation *operation = &spec->operation;
-    const char **symbols = tsm_arena_array(arena, operation->symbol_count + 1, sizeof *symbols);
-    size_t count = 0;
-    for (size_t i = 0; symbols && i < operation->symbol_count; i++) {
-        const char *name = operation->arguments[operation->passed_count + i].name;
-        if (has_symbol(spec, part, name)) symbols[count++] = name;
-    }
-    return (tsm_strings){symbols, count};
+    const tsm_strings symbols = tsm_spec_source(spec, part)->symbols;
+    for (size_t i = 0; i < symbols.count; i++)
+        if (strcmp(symbols.items[i], name) == 0) return true;
+    return false;
 }
 
 static tsm_strings list_kernels(const tsm_call *call, tsm_arena *arena) {
@@ -77,18 +69,16 @@ tsm_status tsm_compile_input_of(const tsm_problem *problem, tsm_part part, const
     *request =
         (tsm_compile_request){.target = tsm_arena_copy(&input->arena, problem->device.target),
                               .path = source->path,
-                              .source = source->text,
                               .kernels = list_kernels(&own, &input->arena),
-                              .symbols = list_symbols(spec, part, &input->arena),
+                              .symbols = source->symbols,
                               .include_dirs = spec->include_dirs,
                               .options = spec->options[problem->device.vendor],
                               .block_threads = call->block_threads,
                               .register_budget = own.register_budget};
-    request->defines = make_defines(problem, config, input);
+    if (!request->target || !request->kernels.items) return tsm_fail_memory(error);
+    TSM_TRY(write_source(problem, part, config, &own, input, error));
     if (!is_tuned) request->block_threads = 0;
-    const bool complete =
-        request->target && request->kernels.items && request->symbols.items && request->defines;
-    return complete ? TSM_OK : tsm_fail_memory(error);
+    return TSM_OK;
 }
 
 tsm_status tsm_support_input(const tsm_driver *driver, const char *target, tsm_compile_input *input,

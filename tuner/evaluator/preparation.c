@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "tuner/evaluator/evaluator.h"
+#include "tuner/evaluator/signatures.h"
 #include "tuner/evaluator/steps.h"
 
 static const double activation_timeout = 120, shortest_setup_timeout = 120;
@@ -128,9 +129,17 @@ static tsm_status check_compile(const tsm_evaluation *evaluation,
                               preliminary->part == TSM_PART_SETUP ? "the setup" : "the reference",
                               error);
     *obstacle = TSM_OBSTACLE_REFERENCE;
-    return tsm_fail(error, TSM_ERROR_INPUT, "%s: %s does not compile: %s",
-                    evaluation->problem.spec->shown_path, name_of(preliminary),
-                    tsm_text_string(&job->binary.log));
+    const tsm_spec *spec = evaluation->problem.spec;
+    tsm_text cause = {0};
+    const bool is_signature = tsm_describe_failed_compile(
+        spec, preliminary->part, &preliminary->call, tsm_text_string(&job->binary.log),
+        sizeof error->message * 3 / 4, &cause);
+    tsm_error_set(error, TSM_ERROR_INPUT, "%s", tsm_text_string(&cause));
+    if (!is_signature)
+        tsm_error_prefix(error, "%s: %s does not compile: ", spec->shown_path,
+                         name_of(preliminary));
+    tsm_text_free(&cause);
+    return TSM_ERROR_INPUT;
 }
 
 static bool is_compiling(const tsm_preliminary *preliminary) {

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "tuner/evaluator/calls.h"
+#include "tuner/evaluator/signatures.h"
 
 /* A new runner costs a context and a reference run, so a short trial gets a moment to end. */
 static const double runner_grace_seconds = 0.15;
@@ -54,6 +55,18 @@ tsm_status tsm_trial_start(tsm_evaluation *evaluation, const tsm_config *config,
     return TSM_OK;
 }
 
+/* Arguments that do not fit a kernel are no fault of its code. */
+static void describe_failure(const tsm_evaluation *evaluation, tsm_pending_trial *pending) {
+    tsm_trial *trial = &pending->outcome.trial;
+    tsm_text cause = {0};
+    if (tsm_describe_failed_compile(evaluation->problem.spec, TSM_PART_TUNED, &pending->call,
+                                    tsm_text_string(&pending->compile->binary.log),
+                                    sizeof trial->message - 1, &cause))
+        trial->verdict = TSM_TRIAL_LAUNCH_FAILED;
+    tsm_copy_string(trial->message, sizeof trial->message, tsm_text_string(&cause));
+    tsm_text_free(&cause);
+}
+
 tsm_status tsm_trial_accept_compile(tsm_evaluation *evaluation, tsm_pending_trial *pending,
                                     tsm_error *error) {
     const tsm_evaluator *evaluator = evaluation->evaluator;
@@ -66,6 +79,7 @@ tsm_status tsm_trial_accept_compile(tsm_evaluation *evaluation, tsm_pending_tria
     trial->verdict = compile->verdict;
     trial->compile_ms = round(compile->seconds * 1e4) / 10;
     tsm_copy_string(trial->message, sizeof trial->message, tsm_text_string(&binary->log));
+    if (trial->verdict == TSM_TRIAL_COMPILE_FAILED) describe_failure(evaluation, pending);
     pending->outcome.cached = compile->cached;
     pending->outcome.unsupported = binary->unsupported;
     if (binary->compiled) {

@@ -8,7 +8,7 @@
 #include "tuner/expr/tree.h"
 
 typedef struct parser {
-    tsm_token token;
+    tsm_expr_token token;
     const tsm_expr_scope *scope;
     bool reals;
     int depth;
@@ -60,7 +60,7 @@ static void refuse_depth(parser *parse) {
 }
 
 static void unexpected(parser *parse, const char *wanted) {
-    const tsm_token token = parse->token;
+    const tsm_expr_token token = parse->token;
     const char *hint = tsm_token_is(token, "=")   ? "; equality is =="
                        : tsm_token_is(token, "^") ? "; a power is **"
                                                   : "";
@@ -71,7 +71,7 @@ static void unexpected(parser *parse, const char *wanted) {
                hint);
 }
 
-static tsm_token following(const parser *parse) {
+static tsm_expr_token following(const parser *parse) {
     return tsm_token_at(parse->token.start + parse->token.length);
 }
 
@@ -110,7 +110,7 @@ static tsm_expr *constant(parser *parse, int64_t number) {
 
 /* A constant that holds the current token's text, less `margin` characters at each end. */
 static tsm_expr *take_leaf(parser *parse, size_t margin) {
-    const tsm_token token = parse->token;
+    const tsm_expr_token token = parse->token;
     parse->token = following(parse);
     tsm_expr *node = constant(parse, 0);
     node->text = tsm_arena_text(parse->arena, token.start + margin, token.length - 2 * margin);
@@ -214,7 +214,7 @@ static tsm_expr *parse_operand(parser *parse, int precedence) {
     return &parse->spare;
 }
 
-static int relation_of(tsm_token token) {
+static int relation_of(tsm_expr_token token) {
     static const char *const spellings[] = {"<", "==", "<=", ">", "!=", ">="};
     for (int relation = 1; relation <= (int)TSM_COUNT(spellings); relation++)
         if (tsm_token_is(token, spellings[relation - 1])) return relation;

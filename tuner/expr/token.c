@@ -32,26 +32,26 @@ static size_t mark_length(const char *text) {
     return length;
 }
 
-tsm_token tsm_token_at(const char *text) {
+tsm_expr_token tsm_token_at(const char *text) {
     while (*text == ' ' || (*text >= '\t' && *text <= '\r')) text++;
-    if (!*text) return (tsm_token){TSM_TOKEN_END, text, 0};
+    if (!*text) return (tsm_expr_token){TSM_TOKEN_END, text, 0};
     if (is_digit(*text) || (*text == '.' && is_digit(text[1])))
-        return (tsm_token){TSM_TOKEN_NUMBER, text, number_length(text)};
+        return (tsm_expr_token){TSM_TOKEN_NUMBER, text, number_length(text)};
     size_t length = 0;
     while (is_name_part(text[length])) length++;
-    if (length) return (tsm_token){TSM_TOKEN_NAME, text, length};
+    if (length) return (tsm_expr_token){TSM_TOKEN_NAME, text, length};
     const char *close = *text == '"' || *text == '\'' ? strchr(text + 1, *text) : NULL;
-    if (close) return (tsm_token){TSM_TOKEN_QUOTED, text, (size_t)(close + 1 - text)};
-    return (tsm_token){TSM_TOKEN_MARK, text, mark_length(text)};
+    if (close) return (tsm_expr_token){TSM_TOKEN_QUOTED, text, (size_t)(close + 1 - text)};
+    return (tsm_expr_token){TSM_TOKEN_MARK, text, mark_length(text)};
 }
 
-bool tsm_token_is(tsm_token token, const char *spelling) {
+bool tsm_token_is(tsm_expr_token token, const char *spelling) {
     return *token.start == *spelling && !strncmp(token.start, spelling, token.length) &&
            !spelling[token.length];
 }
 
 void tsm_expr_respace(const char *text, bool is_real, tsm_text *result) {
-    for (tsm_token token = tsm_token_at(text); token.kind != TSM_TOKEN_END;) {
+    for (tsm_expr_token token = tsm_token_at(text); token.kind != TSM_TOKEN_END;) {
         const size_t start = result->length;
         int64_t number;
         tsm_text_add_bytes(result, token.start, token.length);

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-typedef struct tsm_token {
+typedef struct tsm_expr_token {
     enum {
         TSM_TOKEN_END,
         TSM_TOKEN_NUMBER,
@@ -15,11 +15,11 @@ typedef struct tsm_token {
     } kind;
     const char *start;
     size_t length;
-} tsm_token;
+} tsm_expr_token;
 
 /* The first token of `text`. The next one is found from start + length. */
-tsm_token tsm_token_at(const char *text);
+tsm_expr_token tsm_token_at(const char *text);
 
-bool tsm_token_is(tsm_token token, const char *spelling);
+bool tsm_token_is(tsm_expr_token token, const char *spelling);
 
 #endif

@@ -37,7 +37,12 @@ typedef struct tsm_source {
     const char *text;                  /* without a byte-order mark */
     const struct tsm_program *program; /* the text and its headers, as tuner/source reads them */
     tsm_hash hash;                     /* of what the spec's kernels reach in it, but of no path */
-    tsm_hash former_hash; /* release 0.1's: of the text and every header it may include */
+    tsm_hash former_hash;         /* release 0.1's: of the text and every header it may include */
+    tsm_strings kernels, symbols; /* that the operation in this source may use */
+
+    /* For the tuned operation's source: what to tell the user once. */
+    const char *replacements; /* the definitions that parameters replace, or NULL */
+    tsm_strings warnings;
 } tsm_source;
 
 typedef enum tsm_verify_kind {

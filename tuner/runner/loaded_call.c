@@ -5,41 +5,6 @@
 
 #include "tuner/operation/queue.h"
 
-/* A reference or a setup kernel has no use for what only the tuned kernels need. */
-static size_t least_arguments(const tsm_loaded_call *loaded, tsm_argument_list passed) {
-    const tsm_operation *operation = loaded->call.operation;
-    if (operation == &loaded->workload->recipes[TSM_PART_TUNED].operation) return passed.count;
-    size_t count = passed.count;
-    for (; count; count--) {
-        const tsm_argument *last = &operation->arguments[passed.items[count - 1]];
-        if (last->role != TSM_ROLE_SCRATCH && last->kind != TSM_ARGUMENT_TENSOR_MAP) break;
-    }
-    return count;
-}
-
-/* A mismatch would otherwise show as garbage or a crash, far from its cause. */
-static tsm_status check_signature(const tsm_loaded_call *loaded, size_t step, tsm_error *error) {
-    const tsm_support *support = loaded->workload->support;
-    const tsm_operation *operation = loaded->call.operation;
-    const tsm_argument_list passed = operation->steps[step].arguments;
-    size_t sizes[TSM_MAX_ARGUMENTS], count;
-    if (!support->driver->argument_sizes ||
-        !support->driver->argument_sizes(support->context, loaded->functions[step], sizes, &count))
-        return TSM_OK;
-    if (count > passed.count || count < least_arguments(loaded, passed))
-        return tsm_fail(error, TSM_ERROR_REFUSED,
-                        "the kernel takes %zu arguments, and the spec lists %zu", count,
-                        passed.count);
-    for (size_t i = 0; i < count; i++) {
-        const size_t listed = tsm_call_layout(&loaded->call, passed.items[i]).size;
-        if (sizes[i] != listed)
-            return tsm_fail(error, TSM_ERROR_REFUSED,
-                            "the argument '%s' has %zu bytes in the kernel, and %zu in the spec",
-                            operation->arguments[passed.items[i]].name, sizes[i], listed);
-    }
-    return TSM_OK;
-}
-
 static tsm_status name_step(const tsm_loaded_call *loaded, size_t step, tsm_status status,
                             tsm_error *error) {
     if (status == TSM_ERROR_REFUSED && loaded->call.operation->step_count > 1)
@@ -54,7 +19,6 @@ static tsm_status find_functions(tsm_loaded_call *loaded, const char **name, tsm
         if (!(loaded->call.compiled_steps >> step & 1)) continue;
         TSM_TRY(support->driver->function(support->context, loaded->module, *name,
                                           &loaded->functions[step], error));
-        TSM_TRY(name_step(loaded, step, check_signature(loaded, step, error), error));
         *name += strlen(*name) + 1;
     }
     return TSM_OK;

@@ -85,7 +85,6 @@ tsm_status tsm_add_file(tsm_file_finder *finder, const char *path, uint32_t *fil
         *file = (uint32_t)known;
         return TSM_OK;
     }
-    const tsm_dependency facts = tsm_dependency_of(path);
     tsm_text text = {0};
     tsm_status status = tsm_decode_file(path, TSM_MAX_SOURCE_BYTES, &text, error);
     if (status == TSM_OK && strlen(tsm_text_string(&text)) != text.length)
@@ -93,9 +92,6 @@ tsm_status tsm_add_file(tsm_file_finder *finder, const char *path, uint32_t *fil
     if (status == TSM_OK) status = tsm_add_text(finder, path, tsm_text_string(&text), file, error);
     tsm_text_free(&text);
     TSM_TRY(status);
-    tsm_program_file *added = &finder->program->files.items[*file];
-    added->facts = facts;
-    added->facts.path = added->path;
     return tsm_map_put(&finder->by_identity, identity, *file) ? TSM_OK : tsm_fail_memory(error);
 }
 

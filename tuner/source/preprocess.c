@@ -7,7 +7,10 @@
 #include "tuner/source/condition.h"
 #include "tuner/source/system_headers.h"
 
-enum { MOST_MEANINGS = 256 }; /* of the macro that names a header */
+enum {
+    MOST_MEANINGS = 256, /* of the macro that names a header */
+    DEEPEST_RECURSION = 32
+};
 
 /* An #if that has not ended. */
 typedef struct open_if {
@@ -206,6 +209,8 @@ static tsm_status include_file(preprocessor *self, uint32_t file, tsm_directive 
     file_use *use = &self->uses[file];
     const bool was_read = use->context && is_open(self, use->context - 1);
     if (was_read && (is_once || is_guarded(self, file))) return TSM_OK;
+    if (use->depth && (self->program->unsliced || use->depth > DEEPEST_RECURSION))
+        return leave_unsliced(self, directive.tokens, "this header includes itself without end");
     if (use->depth > 1 && !current_branch(self)->is_likely) {
         directive.kind = TSM_DIRECTIVE_CIRCLE;
         return add_directive(self, directive);

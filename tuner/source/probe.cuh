@@ -38,24 +38,27 @@ template <class... tsm_t> struct tsm_probe_list {};
 template <class tsm_r, class... tsm_t>
 tsm_probe_list<tsm_t...> tsm_probe_parameters(tsm_r (*)(tsm_t...));
 
-// Each of tsm_given has a bit for every kind that fits, and above those the size.
+// Each of tsm_given has a bit for every kind that fits, then the size, and at the top whether the
+// kernel may end before it.
 template <class tsm_list, unsigned long long... tsm_given>
 struct tsm_probe_fits : tsm_probe_value<0> {};
 template <> struct tsm_probe_fits<tsm_probe_list<>> : tsm_probe_value<1> {};
+template <unsigned long long tsm_first, unsigned long long... tsm_given>
+struct tsm_probe_fits<tsm_probe_list<>, tsm_first, tsm_given...>
+    : tsm_probe_value<(tsm_first >> 63)> {};
 template <class tsm_t, class... tsm_rest, unsigned long long tsm_first,
           unsigned long long... tsm_given>
 struct tsm_probe_fits<tsm_probe_list<tsm_t, tsm_rest...>, tsm_first, tsm_given...>
     : tsm_probe_value<((tsm_first >> tsm_probe_kind<tsm_t>::tsm_value) & 1) &&
-                      (tsm_first >> 48) == tsm_probe_size<tsm_t>::tsm_value &&
+                      ((tsm_first >> 48) & 0x7fff) == tsm_probe_size<tsm_t>::tsm_value &&
                       tsm_probe_fits<tsm_probe_list<tsm_rest...>, tsm_given...>::tsm_value> {};
 
 template <int... tsm_codes> struct tsm_signature;
 template <bool tsm_fits, int tsm_step, class tsm_list> struct tsm_probe_report {};
 template <int tsm_step, class... tsm_t>
-struct tsm_probe_report<false, tsm_step, tsm_probe_list<tsm_t...>> {
-    tsm_signature<tsm_step,
-                  (tsm_probe_size<tsm_t>::tsm_value * 64 + tsm_probe_kind<tsm_t>::tsm_value)...>
-        tsm_is;
+struct tsm_probe_report<false, tsm_step, tsm_probe_list<tsm_t...>>
+    : tsm_signature<tsm_step,
+                    (tsm_probe_size<tsm_t>::tsm_value * 64 + tsm_probe_kind<tsm_t>::tsm_value)...> {
 };
 template <int tsm_step, class tsm_list, unsigned long long... tsm_given>
 struct tsm_probe

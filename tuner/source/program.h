@@ -24,7 +24,6 @@ typedef struct tsm_stretch {
 
 typedef struct tsm_program_file {
     const char *path, *text;
-    tsm_dependency facts; /* taken before it was read */
     tsm_tokens tokens;
     uint32_t guard;  /* the macro of its include guard, or 0 */
     uint32_t copies; /* how often its tokens stand in the program */

@@ -31,7 +31,7 @@ typedef enum probed_kind {
     ENUM,
     KIND_COUNT
 } probed_kind;
-enum { POINTER = 16, BYTE = 64, SIZE_SHIFT = 48 };
+enum { POINTER = 16, BYTE = 64, SIZE_SHIFT = 48, OPTIONAL_SHIFT = 63 };
 
 static const struct {
     const char *name;
@@ -102,20 +102,17 @@ static void add_float(const char *name, probed_kind kind, tsm_text *text) {
                     name, name, name, kind);
 }
 
-static bool has_name(const char *text, const char *const names[3]) {
-    size_t length;
-    for (; (text = tsm_next_name(text, &length)); text += length)
-        for (size_t i = 0; i < 3; i++)
-            if (*text == *names[i] && strncmp(text, names[i], length) == 0 && !names[i][length])
-                return true;
+static bool has_any_name(const tsm_text *text, const char *const names[3]) {
+    for (size_t i = 0; i < 3; i++)
+        if (tsm_text_has_name(tsm_text_string(text), names[i])) return true;
     return false;
 }
 
 void tsm_probe_begin(tsm_text *text) {
     static const char *const halves[] = {"__half", "half", "nv_half"};
     static const char *const bfloats[] = {"__nv_bfloat16", "nv_bfloat16", "__hip_bfloat16"};
-    const bool has_half = has_name(tsm_text_string(text), halves);
-    const bool has_bfloat = has_name(tsm_text_string(text), bfloats);
+    const bool has_half = has_any_name(text, halves);
+    const bool has_bfloat = has_any_name(text, bfloats);
     tsm_text_format(text, "#line 1 \"<signature>\"\n%s", probe);
     if (has_half) add_float(halves[0], F16, text);
     if (has_bfloat) add_float(bfloats[0], BF16, text);
@@ -128,6 +125,7 @@ void tsm_probe_add(const tsm_given_call *call, size_t number, tsm_text *text) {
                     number, call->kernel);
     for (size_t i = 0; i < call->count; i++) {
         uint64_t given = (uint64_t)call->arguments[i].size << SIZE_SHIFT;
+        given |= (uint64_t)(i >= call->needed) << OPTIONAL_SHIFT;
         for (unsigned code = 0; code < SIZE_SHIFT; code++)
             given |= (uint64_t)kind_fits(&call->arguments[i], code) << code;
         tsm_text_format(text, ", 0x%" PRIx64 "ull", given);
@@ -203,7 +201,7 @@ void tsm_probe_describe(const char *log, const tsm_given_call *call, const char 
         add_mismatch(call, count, code, &mismatch);
         line = given->line;
     }
-    if (count != call->count)
+    if (count > call->count || count < call->needed)
         tsm_error_set(error, TSM_ERROR_INPUT,
                       "%s:%d: %s takes %zu arguments (%s), but the spec gives it %zu", spec_path,
                       call->line, call->kernel, count, tsm_text_string(&list), call->count);

@@ -26,6 +26,7 @@ typedef struct tsm_given_call {
     int line;
     tsm_given_argument arguments[TSM_MAX_ARGUMENTS];
     size_t count;
+    size_t needed; /* the kernel may leave off those after these */
 } tsm_given_call;
 
 /* Append to a slice's text, the first once and the second for each call. */

@@ -431,6 +431,16 @@ void tsm_slice_free(tsm_slice *slice) {
     *slice = (tsm_slice){0};
 }
 
+bool tsm_program_has_name(const tsm_program *program, const char *name) {
+    const char *colon = strrchr(name, ':');
+    if (colon) name = colon + 1;
+    const uint32_t word = tsm_word_find(&program->words, name, strlen(name));
+    for (uint32_t i = 0; word && i < program->code.count; i++)
+        if (tsm_code_word(program, i) == word || tsm_code_token(program, i)->word == word)
+            return true;
+    return false;
+}
+
 bool tsm_slice_reads(const tsm_slice *slice, const char *name) {
     return slice->uses[tsm_word_find(&slice->program->words, name, strlen(name))] & ~USE_OTHER;
 }

@@ -121,6 +121,15 @@ const char *tsm_next_name(const char *text, size_t *length) {
     return *length ? text : NULL;
 }
 
+bool tsm_text_has_name(const char *text, const char *name) {
+    const size_t length = strlen(name);
+    for (const char *next = text; length && (next = strstr(next, name)); next++)
+        if ((next == text || !tsm_is_name_character(next[-1])) &&
+            !tsm_is_name_character(next[length]))
+            return true;
+    return false;
+}
+
 bool tsm_word_table_open(tsm_word_table *table) {
 #define TSM_WORD_ROW(name, text) text,
     static const char *const fixed[] = {TSM_FIXED_WORDS(TSM_WORD_ROW)};

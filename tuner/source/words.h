@@ -110,4 +110,7 @@ static inline bool tsm_is_name_character(char letter) {
 /* The next run of such characters in `text`, or NULL. */
 const char *tsm_next_name(const char *text, size_t *length);
 
+/* Whether the name is one of the runs in the text. */
+bool tsm_text_has_name(const char *text, const char *name);
+
 #endif

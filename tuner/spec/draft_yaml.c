@@ -46,15 +46,9 @@ static void add_place(const char *path, int line, tsm_text *yaml) {
     tsm_text_format(yaml, "%.*s:%d", (int)strcspn(name, "\r\n"), name, line);
 }
 
-static bool has_name(const char *text, const char *name) {
-    size_t length;
-    for (; text && (text = tsm_next_name(text, &length)); text += length)
-        if (strncmp(text, name, length) == 0 && !name[length]) return true;
-    return false;
-}
-
 static bool is_parameter(const draft_writer *self, const tsm_draft_constant *constant) {
-    return constant->is_likely_tunable || has_name(self->draft->block, constant->name);
+    const char *block = self->draft->block;
+    return constant->is_likely_tunable || (block && tsm_text_has_name(block, constant->name));
 }
 
 static bool has_parameter(const draft_writer *self, const char *name) {
@@ -82,7 +76,7 @@ static void list_dimensions(draft_writer *self, const tsm_draft_variable *variab
     for (const tsm_draft_variable *next = variables; next < variables + count; next++) {
         if (!next->pointers && next->fields) list_dimensions(self, next->fields, next->field_count);
         bool is_free = !has_parameter(self, next->name) && !is_dimension(self, next->name) &&
-                       !has_name("in step_index null True False " MARK, next->name);
+                       !tsm_text_has_name("in step_index null True False " MARK, next->name);
         for (size_t i = 0; i < TSM_COUNT(taken); i++) is_free &= strcmp(taken[i], next->name) != 0;
         if (is_integer(next) && is_free && self->dimension_count < TSM_MAX_DIMENSIONS)
             self->dimensions[self->dimension_count++] = next->name;

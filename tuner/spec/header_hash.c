@@ -18,13 +18,20 @@ typedef struct scanner {
     tsm_map seen;                 /* by device and inode */
 } scanner;
 
+/* False if it is no file. */
+static bool identify(const char *path, tsm_hash *identity) {
+    struct stat facts;
+    if (stat(path, &facts) || !S_ISREG(facts.st_mode)) return false;
+    *identity = (tsm_hash){0};
+    tsm_hash_add_number(identity, (int64_t)facts.st_dev);
+    tsm_hash_add_number(identity, (int64_t)facts.st_ino);
+    return true;
+}
+
 /* Queues the file at this path, if there is one. */
 static tsm_status offer(scanner *scan, const char *path) {
-    struct stat facts;
-    if (stat(path, &facts) || !S_ISREG(facts.st_mode)) return TSM_OK;
-    tsm_hash identity = {0};
-    tsm_hash_add_number(&identity, (int64_t)facts.st_dev);
-    tsm_hash_add_number(&identity, (int64_t)facts.st_ino);
+    tsm_hash identity;
+    if (!identify(path, &identity)) return TSM_OK;
     if (tsm_map_get(&scan->seen, identity, NULL)) return TSM_OK;
     if (scan->files.count == TSM_MAX_HEADERS)
         return tsm_fail(scan->error, TSM_ERROR_INPUT,
@@ -111,22 +118,41 @@ static tsm_status scan_file(scanner *scan, const char *path) {
     return status;
 }
 
-/* Scans what was offered, unless that failed, and frees the scanner. */
-static tsm_status finish(scanner *scan, tsm_status status) {
-    for (size_t i = 0; status == TSM_OK && i < scan->files.count; i++)
-        status = scan_file(scan, scan->files.items[i]);
+static tsm_status scan_files(scanner *scan) {
+    for (size_t i = 0; i < scan->files.count; i++) TSM_TRY(scan_file(scan, scan->files.items[i]));
+    return TSM_OK;
+}
+
+static void free_scanner(scanner *scan) {
     tsm_arena_free(&scan->arena);
     free(scan->files.items);
     tsm_map_free(&scan->seen);
-    return status;
 }
 
-tsm_status tsm_hash_whole_source(const char *path, const tsm_header_search *search, tsm_hash *hash,
-                                 tsm_error *error) {
-    scanner scan = {search, path, hash, error};
-    tsm_status status = offer(&scan, path);
-    if (status == TSM_OK) status = scan_options(&scan);
-    return finish(&scan, status);
+static bool has_seen_all(const scanner *scan, const tsm_slice *slice) {
+    const tsm_program *program = slice->program;
+    bool checked[TSM_MAX_HEADERS + 2] = {true};
+    for (size_t i = 0; i < program->tokens.count; i++) {
+        const tsm_token *token = &program->tokens.items[i];
+        if (!slice->tokens[i] || checked[token->file]) continue;
+        checked[token->file] = true;
+        tsm_hash identity;
+        if (!identify(tsm_token_path(program, token), &identity) ||
+            !tsm_map_get(&scan->seen, identity, NULL))
+            return false;
+    }
+    return true;
+}
+
+bool tsm_hash_whole_source(const tsm_slice *slice, const tsm_header_search *search,
+                           tsm_hash *hash) {
+    const tsm_program *program = slice->program;
+    tsm_error ignored;
+    scanner scan = {search, program->files.items[program->source_file].path, hash, &ignored};
+    const bool is_whole = !offer(&scan, scan.source) && !scan_options(&scan) &&
+                          !scan_files(&scan) && has_seen_all(&scan, slice);
+    free_scanner(&scan);
+    return is_whole;
 }
 
 tsm_status tsm_hash_libraries(const tsm_program *program, const tsm_header_search *search,
@@ -138,5 +164,7 @@ tsm_status tsm_hash_libraries(const tsm_program *program, const tsm_header_searc
         if (directive->kind == TSM_DIRECTIVE_SYSTEM_HEADER)
             status = offer_header(&scan, scan.source, tsm_word_at(program, directive->word)->text);
     }
-    return finish(&scan, status);
+    if (status == TSM_OK) status = scan_files(&scan);
+    free_scanner(&scan);
+    return status;
 }

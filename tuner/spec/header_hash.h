@@ -4,7 +4,7 @@
 #ifndef TSM_SPEC_HEADER_HASH_H
 #define TSM_SPEC_HEADER_HASH_H
 
-#include "tuner/source/program.h"
+#include "tuner/source/slice.h"
 
 typedef struct tsm_header_search {
     tsm_strings include_dirs;
@@ -13,9 +13,9 @@ typedef struct tsm_header_search {
     void *user;
 } tsm_header_search;
 
-/* The source and its headers, as release 0.1 hashed them. Databases hold this hash. */
-tsm_status tsm_hash_whole_source(const char *path, const tsm_header_search *search, tsm_hash *hash,
-                                 tsm_error *error);
+/* The source and its headers, as release 0.1 hashed them. Databases hold this hash. False if the
+ * scan fails, or misses a file of the slice, as one whose name a macro puts together. */
+bool tsm_hash_whole_source(const tsm_slice *slice, const tsm_header_search *search, tsm_hash *hash);
 
 /* Adds the vendors' libraries that the program includes from the user's folders, such as a checkout
  * of CUTLASS. The compilers read those themselves. */

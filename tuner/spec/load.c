@@ -7,6 +7,7 @@
 #include "tuner/base/file.h"
 #include "tuner/model/problem.h"
 #include "tuner/spec/cover.h"
+#include "tuner/spec/draft_yaml.h"
 #include "tuner/spec/reader.h"
 #include "tuner/spec/t1.h"
 
@@ -71,6 +72,7 @@ static tsm_status read_spec(tsm_reader *reader, const char *path, const char *by
     TSM_TRY(tsm_reader_keep(reader, path, &spec->shown_path));
     TSM_TRY(tsm_reader_absolute(reader, path, &spec->path));
     TSM_TRY(tsm_yaml_parse(path, bytes, size, &reader->scratch, &reader->root, reader->error));
+    TSM_TRY(tsm_refuse_unfilled(reader->root, reader->error));
     const bool is_t1 = tsm_is_t1(reader->root);
     if (is_t1)
         TSM_TRY(tsm_t1_translate(reader->root, reader->space_only, &reader->scratch, &reader->root,
@@ -94,6 +96,7 @@ static tsm_status read_spec(tsm_reader *reader, const char *path, const char *by
         TSM_TRY(tsm_reader_add_macro(reader, "-Dkernel_tuner=1"));
     TSM_TRY(tsm_read_setup(reader));
     TSM_TRY(tsm_read_verify(reader));
+    TSM_TRY(tsm_slice_sources(reader));
     TSM_TRY(tsm_reader_hash(reader));
     return keep_dependencies(reader);
 }

@@ -135,7 +135,7 @@ static fraction rewrite(rewriter *work, const tsm_expr *node) {
 }
 
 static bool has_fractions(const char *text) {
-    for (tsm_token token = tsm_token_at(text); token.kind != TSM_TOKEN_END;
+    for (tsm_expr_token token = tsm_token_at(text); token.kind != TSM_TOKEN_END;
          token = tsm_token_at(token.start + token.length))
         if (tsm_token_is(token, "/") ||
             (token.kind == TSM_TOKEN_NUMBER && strspn(token.start, "0123456789") < token.length))

@@ -13,7 +13,7 @@ enum { MAX_NESTING = 16, MAX_MADE = 4 * TSM_MAX_VALUES };
 
 /* Every list goes on the end of `values`; a comprehension then rewrites its part in place. */
 typedef struct lister {
-    tsm_token token;
+    tsm_expr_token token;
     int depth;
     tsm_value *values;
     size_t count, capacity, made;
@@ -58,7 +58,7 @@ static tsm_status add(lister *work, tsm_value value) {
 static tsm_status take_item(lister *work, const char **item) {
     const char *start = work->token.start, *end = start;
     for (int open = 0; work->token.kind != TSM_TOKEN_END; advance(work)) {
-        const tsm_token token = work->token;
+        const tsm_expr_token token = work->token;
         const bool closes = tsm_token_is(token, ")") || tsm_token_is(token, "]");
         if (!open && (closes || tsm_token_is(token, ",") || tsm_token_is(token, "for"))) break;
         open += (tsm_token_is(token, "(") || tsm_token_is(token, "[")) - closes;
@@ -95,7 +95,7 @@ static tsm_status whole_number(lister *work, const char *text, int64_t *value) {
 }
 
 static tsm_status add_item(lister *work, const char *text) {
-    const tsm_token first = tsm_token_at(text);
+    const tsm_expr_token first = tsm_token_at(text);
     tsm_value value = {0};
     double real;
     if (first.kind == TSM_TOKEN_QUOTED && !text[first.length]) {

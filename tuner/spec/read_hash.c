@@ -6,30 +6,53 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "tuner/source/folders.h"
 #include "tuner/spec/reader.h"
+
+/* The former hash has each source as release 0.1 hashed it. */
+enum { CURRENT, FORMER, HASH_COUNT };
 
 typedef struct hasher {
     tsm_reader *reader;
-    tsm_hash hash;
+    tsm_hash hashes[HASH_COUNT];
+    bool lacks_former;
     tsm_text text;
 } hasher;
+
+static void add_bytes(hasher *key, const void *bytes, size_t size) {
+    tsm_hash_add(&key->hashes[CURRENT], bytes, size);
+    tsm_hash_add(&key->hashes[FORMER], bytes, size);
+}
+
+static void add_string(hasher *key, const char *string) {
+    tsm_hash_add_string(&key->hashes[CURRENT], string);
+    tsm_hash_add_string(&key->hashes[FORMER], string);
+}
+
+static void add_number(hasher *key, int64_t number) {
+    tsm_hash_add_number(&key->hashes[CURRENT], number);
+    tsm_hash_add_number(&key->hashes[FORMER], number);
+}
 
 /* `implied` is what leaving the formula out means. */
 static void add_formula(hasher *key, const tsm_formula *formula, const char *implied) {
     tsm_text_truncate(&key->text, 0);
     if (formula->expr) tsm_expr_respace(formula->text, tsm_expr_is_real(formula->expr), &key->text);
-    tsm_hash_add_string(&key->hash, formula->expr ? tsm_text_string(&key->text) : implied);
+    add_string(key, formula->expr ? tsm_text_string(&key->text) : implied);
 }
 
 static void add_real(hasher *key, double value) {
     char text[32] = "";
     if (!isnan(value)) snprintf(text, sizeof text, "%.17g", value);
-    tsm_hash_add_string(&key->hash, text);
+    add_string(key, text);
 }
 
 static void add_source(hasher *key, const tsm_source *source) {
-    tsm_hash_add_number(&key->hash, (int64_t)source->hash.high);
-    tsm_hash_add_number(&key->hash, (int64_t)source->hash.low);
+    tsm_hash_add_number(&key->hashes[CURRENT], (int64_t)source->hash.high);
+    tsm_hash_add_number(&key->hashes[CURRENT], (int64_t)source->hash.low);
+    tsm_hash_add_number(&key->hashes[FORMER], (int64_t)source->former_hash.high);
+    tsm_hash_add_number(&key->hashes[FORMER], (int64_t)source->former_hash.low);
+    key->lacks_former |= source->program && tsm_hash_equal(source->former_hash, (tsm_hash){0});
 }
 
 /* The shapes of one spec share its hash, so a file of one shape's own cannot be in it. */
@@ -40,21 +63,21 @@ static bool is_per_shape(hasher *key, const char *path) {
 }
 
 static tsm_status add_file(hasher *key, const char *path) {
-    tsm_hash_add_number(&key->hash, path != NULL);
+    add_number(key, path != NULL);
     if (!path || is_per_shape(key, path)) return TSM_OK;
     TSM_TRY(tsm_reader_depend_on(key->reader, path));
-    return tsm_hash_add_file(&key->hash, path, key->reader->error);
+    return tsm_hash_add_file(key->hashes, TSM_COUNT(key->hashes), path, key->reader->error);
 }
 
 /* For a key that not every spec uses. */
 static void add_if_given(hasher *key, const char *name, const tsm_formula *formula) {
     if (!formula->expr) return;
-    tsm_hash_add_string(&key->hash, name);
+    add_string(key, name);
     add_formula(key, formula, "");
 }
 
 static void add_positions(hasher *key, tsm_argument_list list) {
-    tsm_hash_add(&key->hash, list.items, list.count * sizeof *list.items);
+    add_bytes(key, list.items, list.count * sizeof *list.items);
 }
 
 /* Stored hashes have u8 for bool. */
@@ -64,28 +87,28 @@ static const char *type_name(const tsm_spec *spec, const tsm_argument *argument)
 }
 
 static tsm_status add_argument(hasher *key, const tsm_argument *argument) {
-    tsm_hash_add_number(&key->hash, argument->kind);
-    tsm_hash_add_string(&key->hash, argument->kind == TSM_ARGUMENT_SYMBOL ? argument->name : "");
-    tsm_hash_add_string(&key->hash, type_name(key->reader->spec, argument));
+    add_number(key, argument->kind);
+    add_string(key, argument->kind == TSM_ARGUMENT_SYMBOL ? argument->name : "");
+    add_string(key, type_name(key->reader->spec, argument));
     add_formula(key, &argument->value, "");
     add_real(key, argument->real);
     add_formula(key, &argument->count, "");
-    tsm_hash_add_number(&key->hash, argument->role);
-    tsm_hash_add_number(&key->hash, argument->fill.kind);
+    add_number(key, argument->role);
+    add_number(key, argument->fill.kind);
     add_real(key, argument->fill.low);
     add_real(key, argument->fill.high);
     add_formula(key, &argument->fill.low_formula, "");
     add_formula(key, &argument->fill.high_formula, "");
-    tsm_hash_add_number(&key->hash, (int64_t)argument->of);
+    add_number(key, (int64_t)argument->of);
     for (size_t i = 0; i < argument->map_rank; i++) {
         add_formula(key, &argument->map_dims[i], "");
         add_formula(key, &argument->map_box[i], "");
     }
     add_formula(key, &argument->map_swizzle, "0");
     add_if_given(key, "pointers", &argument->pointers);
-    if (argument->width) tsm_hash_add_number(&key->hash, argument->width);
+    if (argument->width) add_number(key, argument->width);
     if (argument->kind == TSM_ARGUMENT_STRUCT) {
-        tsm_hash_add_number(&key->hash, argument->alignment);
+        add_number(key, argument->alignment);
         add_positions(key, argument->fields);
     }
     TSM_TRY(add_file(key, argument->fill.path));
@@ -96,10 +119,9 @@ static tsm_status add_argument(hasher *key, const tsm_argument *argument) {
 static void add_options(hasher *key, const tsm_strings *options) {
     for (size_t i = 0; i < options->count; i++)
         if (!tsm_option_folder(options->items[i]))
-            tsm_hash_add_string(&key->hash, tsm_option_forced_header(options->items[i])
-                                                ? "-include"
-                                                : options->items[i]);
-    tsm_hash_add_string(&key->hash, "");
+            add_string(key, tsm_option_forced_header(options->items[i]) ? "-include"
+                                                                        : options->items[i]);
+    add_string(key, "");
 }
 
 /* By name, since the order of a shape's values means nothing. */
@@ -111,7 +133,7 @@ static void add_defines(hasher *key, const tsm_spec *spec) {
             items[defines.count++] = (tsm_setting){.name = spec->dimensions[i].name};
     tsm_text_truncate(&key->text, 0);
     tsm_settings_format(&defines, &key->text);
-    tsm_hash_add_string(&key->hash, tsm_text_string(&key->text));
+    add_string(key, tsm_text_string(&key->text));
 }
 
 /* 2.0 and 2 are one value in a configuration, but not in the source. */
@@ -120,7 +142,7 @@ static void add_real_parameters(hasher *key, const tsm_parameters *parameters) {
         const tsm_parameter *parameter = &parameters->items[i];
         bool has_real = false;
         for (size_t j = 0; j < parameter->count; j++) has_real |= parameter->values[j].is_real;
-        if (has_real) tsm_hash_add_string(&key->hash, parameter->name);
+        if (has_real) add_string(key, parameter->name);
     }
 }
 
@@ -143,12 +165,12 @@ static bool is_one_launch(const tsm_operation *operation) {
 
 static void add_steps(hasher *key, const tsm_operation *operation) {
     for (size_t i = 0; i < operation->group_count; i++) {
-        tsm_hash_add_number(&key->hash, (int64_t)operation->groups[i].step_count);
+        add_number(key, (int64_t)operation->groups[i].step_count);
         add_formula(key, &operation->groups[i].repeat, "1");
     }
     for (size_t i = 0; i < operation->step_count; i++) {
         const tsm_step *step = &operation->steps[i];
-        tsm_hash_add_string(&key->hash, step->kernel);
+        add_string(key, step->kernel);
         add_formula(key, &step->when, "1");
         add_launch(key, step);
         for (size_t axis = 0; axis < 3; axis++) add_formula(key, &step->cluster[axis], "1");
@@ -159,13 +181,13 @@ static void add_steps(hasher *key, const tsm_operation *operation) {
 
 static void add_verify(hasher *key, const tsm_verify *verify) {
     const tsm_step *first = verify->reference.step_count ? verify->reference.steps : &(tsm_step){0};
-    tsm_hash_add_number(&key->hash, verify->kind);
-    tsm_hash_add_string(&key->hash, first->kernel);
+    add_number(key, verify->kind);
+    add_string(key, first->kernel);
     add_source(key, &verify->source);
     add_formula(key, &first->threads, "");
     add_real(key, verify->rtol);
     add_real(key, verify->atol);
-    if (verify->equal_nan) tsm_hash_add_string(&key->hash, "equal_nan");
+    if (verify->equal_nan) add_string(key, "equal_nan");
     if (!first->threads.expr || !is_one_launch(&verify->reference))
         add_steps(key, &verify->reference);
 }
@@ -173,7 +195,7 @@ static void add_verify(hasher *key, const tsm_verify *verify) {
 tsm_status tsm_reader_hash(tsm_reader *reader) {
     tsm_spec *spec = reader->spec;
     hasher key = {reader};
-    tsm_hash_add_string(&key.hash, spec->operation.steps[0].kernel);
+    add_string(&key, spec->operation.steps[0].kernel);
     add_source(&key, &spec->source);
     for (int vendor = 0; vendor < TSM_VENDOR_COUNT; vendor++)
         add_options(&key, &spec->options[vendor]);
@@ -189,7 +211,8 @@ tsm_status tsm_reader_hash(tsm_reader *reader) {
     for (size_t i = 0; status == TSM_OK && i < reader->argument_count; i++)
         status = add_argument(&key, &reader->arguments[i]);
     if (status == TSM_OK) status = tsm_text_status(&key.text, reader->error);
-    tsm_hash_format(key.hash, spec->hash);
+    tsm_hash_format(key.hashes[CURRENT], spec->hash);
+    if (!key.lacks_former) tsm_hash_format(key.hashes[FORMER], spec->former_hash);
     tsm_text_free(&key.text);
     return status;
 }

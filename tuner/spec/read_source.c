@@ -1,136 +1,132 @@
-/* Reads a source and hashes it with every header that it may include. The scan is textual, so it
- * takes both sides of an #if: a needless miss costs a tuning, but a false hit gives a wrong answer.
- * Headers that only the compiler can find, such as cuda_fp16.h, go with the compiler's version. */
-#include <stdlib.h>
+/* Reads a spec's sources, and hashes what each operation's kernels reach in them. */
 #include <string.h>
-#include <sys/stat.h>
 
-#include "tuner/base/decode.h"
-#include "tuner/base/map.h"
-#include "tuner/source/program.h"
+#include "tuner/source/read.h"
+#include "tuner/source/slice.h"
+#include "tuner/spec/header_hash.h"
 #include "tuner/spec/reader.h"
 
-typedef struct scanner {
-    tsm_reader *reader;
-    const tsm_yaml *node;
-    tsm_hash hash;
-    const char **files; /* in the order found, the source first */
-    size_t file_count;
-    tsm_map seen; /* by device and inode */
-} scanner;
-
-/* Queues the file at this path, if there is one. */
-static tsm_status offer(scanner *scan, const char *path) {
-    struct stat facts;
-    if (stat(path, &facts) || !S_ISREG(facts.st_mode)) return TSM_OK;
-    tsm_hash identity = {0};
-    tsm_hash_add_number(&identity, (int64_t)facts.st_dev);
-    tsm_hash_add_number(&identity, (int64_t)facts.st_ino);
-    if (tsm_map_get(&scan->seen, identity, NULL)) return TSM_OK;
-    if (scan->file_count == TSM_MAX_HEADERS)
-        return tsm_yaml_fail(scan->node, scan->reader->error,
-                             "the source includes more than the limit of %d headers",
-                             TSM_MAX_HEADERS);
-    if (!tsm_map_put(&scan->seen, identity, 0)) return tsm_fail_memory(scan->reader->error);
-    return tsm_reader_keep(scan->reader, path, &scan->files[scan->file_count++]);
-}
-
-static tsm_status offer_in(scanner *scan, const char *folder, size_t length, const char *name) {
-    tsm_text path = {0};
-    if (*name != '/') tsm_text_format(&path, "%.*s/", (int)length, folder);
-    tsm_text_add(&path, name);
-    const tsm_status status =
-        path.failed ? tsm_fail_memory(scan->reader->error) : offer(scan, path.data);
-    tsm_text_free(&path);
-    return status;
-}
-
-static tsm_status offer_beside(scanner *scan, const char *file, const char *name) {
-    const char *slash = strrchr(file, '/');
-    return offer_in(scan, slash ? file : ".", slash ? (size_t)(slash - file) : 1, name);
-}
-
-/* Compilers differ in where they look first, so every place is tried. */
-static tsm_status offer_header(scanner *scan, const char *includer, const char *name) {
-    const tsm_spec *spec = scan->reader->spec;
-    TSM_TRY(offer_beside(scan, includer, name));
-    TSM_TRY(offer_beside(scan, scan->files[0], name));
-    for (int vendor = 0; vendor < TSM_VENDOR_COUNT; vendor++)
-        for (size_t i = 0; i < spec->options[vendor].count; i++) {
-            const char *folder = tsm_option_folder(spec->options[vendor].items[i]);
-            if (folder) TSM_TRY(offer_in(scan, folder, strlen(folder), name));
+/* The listed shapes' values stand for those of a shape value that reaches the source. */
+static tsm_status list_shape_values(tsm_reader *reader, size_t dimension, tsm_parameter *list) {
+    enum { MOST_SHAPES = 256 };
+    const tsm_spec *spec = reader->spec;
+    const tsm_shapes both[] = {spec->shapes, spec->check_shapes};
+    tsm_value *values;
+    TSM_READER_ALLOCATE(reader, values, TSM_COUNT(both) * MOST_SHAPES);
+    *list = (tsm_parameter){spec->dimensions[dimension].name, values, 0};
+    for (size_t i = 0; i < TSM_COUNT(both); i++) {
+        for (size_t j = 0; j < both[i].count && j < MOST_SHAPES; j++) {
+            const tsm_value value = both[i].items[j].values[dimension];
+            if (tsm_parameter_find(list, value) == list->count) values[list->count++] = value;
         }
-    for (size_t i = 0; i < spec->include_dirs.count; i++) {
-        const char *folder = spec->include_dirs.items[i];
-        TSM_TRY(offer_in(scan, folder, strlen(folder), name));
     }
     return TSM_OK;
 }
 
-/* Offers the first "name" or <name> on this line. */
-static tsm_status offer_quoted(scanner *scan, const char *includer, const char *line) {
-    char name[1024];
-    const char *open = line + strcspn(line, "\"<\n");
-    if (*open != '"' && *open != '<') return TSM_OK;
-    const size_t length = strcspn(open + 1, "\">\n");
-    if (!length || length >= sizeof name) return TSM_OK;
-    memcpy(name, open + 1, length);
-    name[length] = '\0';
-    return offer_header(scan, includer, name);
-}
-
-/* A #define may hold the name for an `#include MACRO`. */
-static tsm_status scan_text(scanner *scan, const char *path, const char *text) {
-    for (const char *next = text; (next = strchr(next, '#'));) {
-        next += 1 + strspn(next + 1, " \t");
-        if (strncmp(next, "include", 7) != 0 && strncmp(next, "define", 6) != 0) continue;
-        TSM_TRY(offer_quoted(scan, path, next));
-        next = strchrnul(next, '\n');
-    }
+static tsm_status list_parameters(tsm_reader *reader, tsm_program_request *request) {
+    const tsm_spec *spec = reader->spec;
+    tsm_parameter *items;
+    size_t count = 0;
+    TSM_READER_ALLOCATE(reader, items, spec->parameters.count + spec->dimension_count);
+    for (; count < spec->parameters.count; count++) items[count] = spec->parameters.items[count];
+    request->first_shape_value = count;
+    for (size_t i = 0; i < spec->dimension_count; i++)
+        if (spec->dimensions[i].is_define) TSM_TRY(list_shape_values(reader, i, &items[count++]));
+    request->parameters = (tsm_parameters){items, count};
     return TSM_OK;
-}
-
-static tsm_status scan_options(scanner *scan) {
-    const tsm_spec *spec = scan->reader->spec;
-    for (int vendor = 0; vendor < TSM_VENDOR_COUNT; vendor++)
-        for (size_t i = 0; i < spec->options[vendor].count; i++) {
-            const char *option = spec->options[vendor].items[i];
-            const char *forced = tsm_option_forced_header(option);
-            TSM_TRY(forced ? offer_header(scan, scan->files[0], forced)
-                           : offer_quoted(scan, scan->files[0], option));
-        }
-    return TSM_OK;
-}
-
-static tsm_status scan_file(scanner *scan, const char *path, const char **kept) {
-    tsm_reader *reader = scan->reader;
-    tsm_text text = {0};
-    tsm_status status = tsm_reader_depend_on(reader, path);
-    if (status == TSM_OK)
-        status = tsm_decode_file(path, TSM_MAX_SOURCE_BYTES, &text, reader->error);
-    if (status == TSM_OK && kept && strlen(tsm_text_string(&text)) != text.length)
-        status = tsm_fail(reader->error, TSM_ERROR_INPUT, "%s is not a text file", path);
-    if (status != TSM_OK)
-        tsm_error_prefix(reader->error, "%s:%d: ", scan->node->file, scan->node->line);
-    tsm_hash_add(&scan->hash, tsm_text_string(&text), text.length);
-    if (status == TSM_OK) status = scan_text(scan, path, tsm_text_string(&text));
-    if (status == TSM_OK && kept) status = tsm_reader_keep_text(reader, &text, kept);
-    tsm_text_free(&text);
-    return status;
 }
 
 tsm_status tsm_read_source(tsm_reader *reader, const tsm_yaml *node, tsm_source *source) {
+    tsm_spec *spec = reader->spec;
     TSM_TRY(tsm_read_path(reader, node, "source", &source->path));
-    scanner scan = {reader, node};
-    scan.files = tsm_arena_array(&reader->scratch, TSM_MAX_HEADERS, sizeof(char *));
-    if (!scan.files) return tsm_fail_memory(reader->error);
-    tsm_status status = offer(&scan, source->path);
-    if (status == TSM_OK && !scan.file_count)
-        status = tsm_yaml_fail(node, reader->error, "%s has gone", source->path);
-    if (status == TSM_OK) status = scan_options(&scan);
-    for (size_t i = 0; status == TSM_OK && i < scan.file_count; i++)
-        status = scan_file(&scan, scan.files[i], i ? NULL : &source->text);
-    source->hash = scan.hash;
-    tsm_map_free(&scan.seen);
+    tsm_program_request request = {source->path, .include_dirs = spec->include_dirs};
+    memcpy(request.options, spec->options, sizeof request.options);
+    TSM_TRY(list_parameters(reader, &request));
+    TSM_TRY(tsm_reader_depend_on(reader, source->path));
+    const tsm_status status =
+        tsm_program_read(&request, &spec->arena, &source->program, reader->error);
+    if (status != TSM_OK) {
+        tsm_error_prefix(reader->error, "%s:%d: ", node->file, node->line);
+        return status;
+    }
+    const tsm_program *program = source->program;
+    source->text = program->files.items[program->source_file].text;
+    for (size_t i = 1; i < program->files.count; i++)
+        TSM_TRY(tsm_reader_depend_on(reader, program->files.items[i].path));
+    return TSM_OK;
+}
+
+static tsm_status list_roots(tsm_reader *reader, const tsm_operation *operation,
+                             tsm_source *source) {
+    const tsm_spec *spec = reader->spec;
+    const tsm_operation *tuned = &spec->operation;
+    const char **kernels, **symbols;
+    TSM_READER_ALLOCATE(reader, kernels, operation->step_count);
+    TSM_READER_ALLOCATE(reader, symbols, tuned->symbol_count);
+    for (size_t i = 0; i < operation->step_count; i++) kernels[i] = operation->steps[i].kernel;
+    source->kernels = (tsm_strings){kernels, operation->step_count};
+    source->symbols = (tsm_strings){symbols, 0};
+    for (size_t i = 0; i < tuned->symbol_count; i++) {
+        const char *name = reader->arguments[tuned->passed_count + i].name;
+        if (source->program == spec->source.program || tsm_program_has_name(source->program, name))
+            symbols[source->symbols.count++] = name;
+    }
+    return TSM_OK;
+}
+
+static tsm_status note_library_file(void *user, const char *path) {
+    tsm_reader *reader = user;
+    const char *kept;
+    TSM_TRY(tsm_reader_keep(reader, path, &kept));
+    return tsm_reader_depend_on(reader, kept);
+}
+
+/* Release 0.1 let the source's own definition of a parameter stand, so it timed other code. */
+static bool replaces_a_definition(const tsm_slice *slice) {
+    const tsm_program *program = slice->program;
+    for (size_t i = 0; i < program->edits.count; i++) {
+        const tsm_edit *edit = &program->edits.items[i];
+        if (edit->kind == TSM_EDIT_VALUE && slice->tokens[edit->anchor]) return true;
+    }
+    return false;
+}
+
+static tsm_status hash_slice(tsm_reader *reader, const tsm_slice *slice, tsm_source *source) {
+    const tsm_spec *spec = reader->spec;
+    tsm_header_search search = {.include_dirs = spec->include_dirs};
+    memcpy(search.options, spec->options, sizeof search.options);
+    source->hash = source->former_hash = (tsm_hash){0};
+    const bool is_covered = tsm_hash_whole_source(slice, &search, &source->former_hash);
+    TSM_TRY(tsm_slice_hash(slice, &source->hash, reader->error));
+    /* The compilers find an unsliced source's headers themselves, perhaps in more places. */
+    if (source->program->unsliced)
+        tsm_hash_add(&source->hash, &source->former_hash, sizeof source->former_hash);
+    if (!is_covered || replaces_a_definition(slice)) source->former_hash = (tsm_hash){0};
+    search.note_file = note_library_file;
+    search.user = reader;
+    return tsm_hash_libraries(source->program, &search, &source->hash, reader->error);
+}
+
+static tsm_status slice_source(tsm_reader *reader, const tsm_operation *operation,
+                               tsm_source *source, tsm_slice *slice) {
+    if (!source->program || !operation->step_count) return TSM_OK;
+    TSM_TRY(list_roots(reader, operation, source));
+    const tsm_slice_request request = {source->kernels, source->symbols};
+    TSM_TRY(tsm_slice_make(source->program, &request, slice, reader->error));
+    return hash_slice(reader, slice, source);
+}
+
+tsm_status tsm_slice_sources(tsm_reader *reader) {
+    tsm_spec *spec = reader->spec;
+    tsm_source *const sources[TSM_PARTS] = {[TSM_PART_TUNED] = &spec->source,
+                                            [TSM_PART_SETUP] = &spec->setup_source,
+                                            [TSM_PART_REFERENCE] = &spec->verify.source};
+    tsm_slice slices[TSM_PARTS] = {0};
+    tsm_status status = TSM_OK;
+    for (tsm_part part = 0; part < TSM_PARTS && status == TSM_OK; part++)
+        status = slice_source(reader, tsm_spec_operation(spec, part), sources[part], &slices[part]);
+    if (status == TSM_OK && slices[TSM_PART_TUNED].program)
+        status = tsm_remark_on_source(reader, &slices[TSM_PART_TUNED]);
+    for (tsm_part part = 0; part < TSM_PARTS; part++) tsm_slice_free(&slices[part]);
     return status;
 }

@@ -52,7 +52,7 @@ tsm_status tsm_read_text(tsm_reader *reader, const tsm_yaml *node, const char *w
 
 tsm_status tsm_reader_declare(tsm_reader *reader, const tsm_yaml *key, size_t slot) {
     static const char *const reserved[] = {"and", "or", "not", "true", "false", "True", "False"};
-    const tsm_token token = tsm_token_at(key->text);
+    const tsm_expr_token token = tsm_token_at(key->text);
     bool usable = token.kind == TSM_TOKEN_NAME && token.length == strlen(key->text) &&
                   token.length <= LONGEST_NAME;
     for (size_t i = 0; i < TSM_COUNT(reserved); i++) usable &= !tsm_token_is(token, reserved[i]);

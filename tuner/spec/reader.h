@@ -4,6 +4,7 @@
 #define TSM_SPEC_READER_H
 
 #include "tuner/model/spec.h"
+#include "tuner/source/slice.h"
 #include "tuner/spec/limits.h"
 #include "tuner/spec/yaml.h"
 
@@ -117,10 +118,8 @@ tsm_status tsm_reader_add_macro(tsm_reader *reader, const char *option); /* afte
 tsm_status tsm_read_source(tsm_reader *reader, const tsm_yaml *node, tsm_source *source);
 tsm_status tsm_read_setup(tsm_reader *reader);
 tsm_status tsm_read_verify(tsm_reader *reader);
+tsm_status tsm_slice_sources(tsm_reader *reader);
+tsm_status tsm_remark_on_source(tsm_reader *reader, const tsm_slice *slice);
 tsm_status tsm_reader_hash(tsm_reader *reader);
-
-/* What one of the spec's options adds to the include path, or includes itself; otherwise NULL. */
-const char *tsm_option_folder(const char *option);
-const char *tsm_option_forced_header(const char *option);
 
 #endif

@@ -92,7 +92,7 @@ static tsm_status blame(const translator *work, const tsm_yaml *node, tsm_status
 }
 
 /* Kernel Tuner's max(p) and min(p) are over the values of a parameter. */
-static bool add_extreme(const translator *work, tsm_token name, bool highest, tsm_text *text) {
+static bool add_extreme(const translator *work, tsm_expr_token name, bool highest, tsm_text *text) {
     const tsm_yaml *parameters = &work->parameters->node;
     for (size_t i = 0; i < parameters->count; i++) {
         if (!tsm_token_is(name, parameters->keys[i]->text)) continue;
@@ -108,7 +108,7 @@ static bool add_extreme(const translator *work, tsm_token name, bool highest, ts
 }
 
 static void substitute(const translator *work, const char *text, tsm_text *result) {
-    for (tsm_token next[4]; (next[0] = tsm_token_at(text)).kind != TSM_TOKEN_END;) {
+    for (tsm_expr_token next[4]; (next[0] = tsm_token_at(text)).kind != TSM_TOKEN_END;) {
         for (size_t i = 1; i < TSM_COUNT(next); i++)
             next[i] = tsm_token_at(next[i - 1].start + next[i - 1].length);
         const bool highest = tsm_token_is(next[0], "max");

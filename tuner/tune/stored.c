@@ -16,7 +16,7 @@ const char *tsm_config_text(const tsm_spec *spec, const tsm_config *config, tsm_
 static void hash_data_file(const tsm_problem *problem, const char *pattern, tsm_hash *hash) {
     tsm_text path = {0};
     if (pattern && tsm_shape_path(problem->spec, &problem->shape, pattern, &path))
-        tsm_hash_add_file(hash, tsm_text_string(&path), NULL);
+        tsm_hash_add_file(hash, 1, tsm_text_string(&path), NULL);
     tsm_text_free(&path);
 }
 

@@ -123,11 +123,10 @@ template <auto Kernel, class... Arguments> struct tsm_cpu_entry {
     static void call(void **values) {
         spread(values, typename tsm_cpu_count<sizeof...(Arguments)>::type());
     }
-    static constexpr unsigned sizes[] = {sizeof(Arguments)..., 0};
 };
 
 template <auto Kernel, class... Arguments>
 constexpr tsm_cpu_kernel tsm_cpu_describe(void (*)(Arguments...)) {
     typedef tsm_cpu_entry<Kernel, Arguments...> entry;
-    return {entry::call, sizeof...(Arguments), entry::sizes};
+    return {entry::call};
 }

@@ -222,16 +222,6 @@ static tsm_status cpu_find_symbol(tsm_context *context, tsm_module *module, cons
     return TSM_OK;
 }
 
-static bool cpu_argument_sizes(tsm_context *context, tsm_function *function, size_t *sizes,
-                               size_t *count) {
-    (void)context;
-    const struct tsm_cpu_kernel *kernel = ((cpu_function *)function)->grid.kernel;
-    *count = kernel->argument_count;
-    for (size_t i = 0; i < *count && i < TSM_MAX_ARGUMENTS; i++)
-        sizes[i] = kernel->argument_sizes[i];
-    return true;
-}
-
 static tsm_status check_launch(const cpu_function *function, const tsm_launch *launch,
                                tsm_error *error) {
     const double threads = tsm_volume(launch->block);
@@ -319,7 +309,6 @@ const tsm_driver tsm_driver_cpu = {
     .unload = cpu_unload,
     .function = cpu_find_function,
     .symbol = cpu_find_symbol,
-    .argument_sizes = cpu_argument_sizes,
     .prepare = cpu_prepare,
     .launch = cpu_launch,
     .record = cpu_record,

@@ -45,8 +45,6 @@ struct tsm_cpu_state {
 
 struct tsm_cpu_kernel {
     void (*call)(void **arguments);
-    unsigned argument_count;
-    const unsigned *argument_sizes;
 };
 
 struct tsm_cpu_symbol {

@@ -81,7 +81,6 @@ typedef struct tsm_cuda_launch {
     F(cuModuleGetGlobal_v2, true, tsm_address *, size_t *, void *, const char *)                   \
     F(cuFuncGetAttribute, true, int *, int, void *)                                                \
     F(cuFuncSetAttribute, true, void *, int, int)                                                  \
-    F(cuFuncGetParamInfo, false, void *, size_t, size_t *, size_t *)                               \
     F(cuOccupancyMaxActiveBlocksPerMultiprocessor, true, int *, void *, int, size_t)               \
     F(cuLaunchKernel, true, void *, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,    \
       unsigned, void *, void **, void **)                                                          \

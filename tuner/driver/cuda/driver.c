@@ -125,16 +125,6 @@ static tsm_status cuda_symbol(tsm_context *context, tsm_module *module, const ch
     return CALL_AS(TSM_ERROR_REFUSED, cuModuleGetGlobal_v2, address, size, module, name);
 }
 
-static bool cuda_argument_sizes(tsm_context *context, tsm_function *function, size_t *sizes,
-                                size_t *count) {
-    const tsm_cuda_driver *driver = &((cuda_context *)context->state)->api;
-    size_t offset, size;
-    if (!driver->cuFuncGetParamInfo) return false;
-    for (*count = 0; !driver->cuFuncGetParamInfo(function, *count, &offset, &size); ++*count)
-        if (*count < TSM_MAX_ARGUMENTS) sizes[*count] = size;
-    return true;
-}
-
 static tsm_status opt_in(const cuda_context *cuda, tsm_function *function, const tsm_launch *launch,
                          tsm_error *error) {
     enum { PORTABLE_CLUSTER_BLOCKS = 8 };
@@ -305,7 +295,6 @@ const tsm_driver tsm_driver_cuda = {
     .unload = cuda_unload,
     .function = cuda_function,
     .symbol = cuda_symbol,
-    .argument_sizes = cuda_argument_sizes,
     .prepare = cuda_prepare,
     .launch = cuda_launch,
     .record = cuda_record,
