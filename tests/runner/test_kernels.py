@@ -50,7 +50,7 @@ def test_a_wrong_argument_list_is_named(tilesmith, device):
     ]
     spec = doubling(tilesmith, arguments=arguments)
     result = tilesmith("tune", spec, *use(tilesmith, device), status=2)
-    assert "'n' has 4 bytes in the kernel, and 8 in the spec" in result.err
+    assert "has the type int, but the spec gives n as i64" in result.err
 
 
 @on_each_device
