@@ -155,6 +155,9 @@ tsm_status tsm_db_confirm_trial(tsm_db *db, int64_t problem_id, const char *conf
  * Results that release 0.1 stored for it move to today's hash. `key` is the problem at hand. */
 tsm_status tsm_db_put_spec(tsm_db *db, const tsm_spec *spec, const tsm_key *key, tsm_error *error);
 
+/* Whether the kernel was last tuned from this very source and these rules. */
+tsm_status tsm_db_is_last_spec(tsm_db *db, const tsm_spec *spec, bool *is_last, tsm_error *error);
+
 /* Stores a problem's winner, with all that a lookup needs of `problem`; without one, the winner's
  * own recipe is kept, if it has any. Unless `supersede` is set, which says that it was just
  * compared with the stored winner, db/selection.h decides between the two. An imported winner never

@@ -63,3 +63,20 @@ tsm_status tsm_db_put_spec(tsm_db *db, const tsm_spec *spec, const tsm_key *key,
     tsm_text_free(&text);
     return tsm_db_write_finish(db, status, error);
 }
+
+tsm_status tsm_db_is_last_spec(tsm_db *db, const tsm_spec *spec, bool *is_last, tsm_error *error) {
+    tsm_text text = {0};
+    int64_t is_same = 0;
+    tsm_rules_format(spec, &text);
+    tsm_status status = tsm_text_status(&text, error);
+    if (status == TSM_OK)
+        status = tsm_sql_integer(db,
+                                 "SELECT hash = ? AND text = ? FROM rules WHERE kernel = ? ORDER "
+                                 "BY updated DESC LIMIT 1",
+                                 TSM_SQL_VALUES(TSM_SQL_TEXT(spec->hash), TSM_SQL_TEXT(text.data),
+                                                TSM_SQL_TEXT(spec->name)),
+                                 &is_same, error);
+    tsm_text_free(&text);
+    *is_last = is_same;
+    return status;
+}

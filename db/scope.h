@@ -56,7 +56,7 @@ static inline const char *tsm_probe_outcome_name(tsm_probe_outcome outcome) {
 
 /* Its parts live in the arena that it was read into. */
 typedef struct tsm_winner_scope {
-    const char *withdrawn; /* why it serves no shape, or NULL */
+    const char *withdrawn; /* a constant string that says why it serves no shape, or NULL */
     bool has_range;        /* false for a winner from format 1, which only failures limit */
     bool exact_only;
     tsm_shape_range range;

@@ -1,4 +1,4 @@
-"""The two promises, on release 0.1's own output. Its library is built from the project's history."""
+"""The two promises, on release 0.1's own output, and with its library, built from history."""
 
 import gzip
 import json

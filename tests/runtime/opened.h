@@ -4,6 +4,7 @@
 
 #include <tilesmith.h>
 
+#include "db/scope.h"
 #include "tests/db/scratch.h"
 
 typedef struct opened {
@@ -25,6 +26,31 @@ static inline opened open_for(const char *path, const char *arch, unsigned flags
     assert_success(tsm_store_open(path, flags, &db.store, &why), &why);
     assert_success(tsm_gpu_named(db.store, arch, NULL, 0, &db.gpu, &why), &why);
     return db;
+}
+
+/* Stores the samples' spec, which lists TILE=4 alone, as the last one tuned. */
+static inline void scratch_store_spec(const char *path, sample given) {
+    tsm_db *db = scratch_open(path, TSM_DB_WRITE);
+    tsm_spec spec;
+    tsm_step step;
+    tsm_error error;
+    given = sample_complete(given);
+    sample_spec(&given, &spec, &step);
+    spec.name = given.kernel;
+    tsm_copy_string(spec.hash, sizeof spec.hash, given.hash);
+    assert_ok(tsm_db_put_spec(db, &spec, &(tsm_key){.arch = given.arch}, &error), &error);
+    tsm_db_close(db);
+}
+
+/* Stores that TILE=4 fails at this shape, which is canonical text. */
+static inline void scratch_store_failure(const char *path, const char *shape) {
+    const tsm_probe_subject subject = {
+        {"scale", "first", .arch = "sm_90"}, "LAYOUT=row,TILE=4", "1"};
+    const tsm_probe probe = {.outcome = TSM_PROBE_FAILED};
+    tsm_db *db = scratch_open(path, TSM_DB_WRITE);
+    tsm_error error;
+    assert_ok(tsm_db_put_probe(db, &subject, shape, &probe, "", &error), &error);
+    tsm_db_close(db);
 }
 
 typedef struct sample_shape {

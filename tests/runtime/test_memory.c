@@ -85,6 +85,9 @@ static void test_each_allocation_fails_in_turn(void **state) {
     (void)state;
     const mock_state *driver = mock_load(MOCK_CUDA, 1);
     scratch_store("a.db", (sample){.n = 64, .uses_tensor_map = true});
+    scratch_store("a.db", (sample){.n = 128, .tile = 4});
+    scratch_store_spec("a.db", (sample){0});
+    scratch_store_failure("a.db", "dtype=f32,m=1,n=256,radius=0");
     scratch_store("b.db", (sample){.n = 64, .tile = 16});
     assert_query("b.db", "PRAGMA journal_mode = WAL", "wal");
     tsm_text image = scratch_read("b.db");

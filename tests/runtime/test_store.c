@@ -117,6 +117,21 @@ static void test_a_reload_takes_only_a_good_and_different_database(void **state)
     tsm_store_close(db.store);
 }
 
+static void test_a_reload_takes_new_rules_and_new_failures(void **state) {
+    (void)state;
+    scratch_store("a.db", (sample){.n = 64, .tile = 4, .takes_any_n = true});
+    const opened db = open_for("a.db", "sm_90", 0);
+    assert_true(ask(db, (sample){.n = 66}).match && ask(db, (sample){.n = 512}).match);
+    scratch_store_spec("a.db", (sample){0});
+    assert_int_equal(tsm_store_reload(db.store, NULL, NULL), TSM_SUCCESS);
+    assert_true(!ask(db, (sample){.n = 66}).match && ask(db, (sample){.n = 512}).match);
+    scratch_store_failure("a.db", "dtype=f16,m=1,n=32,radius=0"); /* other code */
+    scratch_store_failure("a.db", "dtype=f32,m=1,n=256,radius=0");
+    assert_int_equal(tsm_store_reload(db.store, NULL, NULL), TSM_SUCCESS);
+    assert_true(ask(db, (sample){.n = 32}).match && !ask(db, (sample){.n = 512}).match);
+    tsm_store_close(db.store);
+}
+
 /* Programs built against an earlier release depend on these. */
 static void test_the_abi_stands(void **state) {
     (void)state;
@@ -141,6 +156,7 @@ int main(void) {
         scratch_test(test_a_change_to_anything_that_a_lookup_returns_is_seen),
         scratch_test(test_memory_is_read_in_either_journal_mode_and_not_kept),
         scratch_test(test_a_reload_takes_only_a_good_and_different_database),
+        scratch_test(test_a_reload_takes_new_rules_and_new_failures),
         cmocka_unit_test(test_the_abi_stands),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

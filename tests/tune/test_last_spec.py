@@ -27,7 +27,8 @@ def test_a_withdrawal_reaches_every_shape_and_survives_any_merge(tuned, change):
     tuned("merge", old, "new.db", "-o", "one.db")
     tuned("merge", old, "-o", "new.db")
     tuned("merge", "new.db", "-o", old)
-    assert "is withdrawn" in tuned("tune", "k.yaml", *CPU).err
+    warnings = tuned("tune", "k.yaml", *CPU).err
+    assert "(P=0) is withdrawn" in warnings and "1 other winner of k will not serve" in warnings
     tuned("merge", "new.db", "-o", tuned.db)
     assert tuned.rows("publish", "-o", "published.db")[0]["winners"] == 1
     for db in ("one.db", "new.db", old, tuned.db, "published.db"):

@@ -94,3 +94,13 @@ def test_damage_to_a_range_or_to_rules_is_seen_and_not_copied(tilesmith):
             assert "damaged" in tilesmith(*command, status=2).err
     tune(tilesmith, spec, "--db", bad)
     assert served(tilesmith, 128, "--db", bad) == 0
+
+
+def test_a_weak_check_is_warned_of_and_stays_with_the_winner(tilesmith):
+    verify = {"reference": "plain", "source": "reference.cu", "threads": "n", "atol": 100}
+    spec = doubling(tilesmith, verify=verify)
+    first = tilesmith("tune", spec, *CPU, "--json")
+    weakness = first.rows[0]["weak_check"]
+    assert "zeros" in weakness and first.err.count(f"warning: {weakness}") == 1
+    assert tune(tilesmith, spec)[0]["weak_check"] == weakness
+    assert tilesmith.rows("show")[0]["weak_check"] == weakness

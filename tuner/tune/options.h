@@ -50,7 +50,7 @@ typedef struct tsm_tune_result {
     char examples[TSM_VERDICT_COUNT][512]; /* the message of the first trial of each verdict */
     double seconds;
     char stop_reason[160];
-    char weak_check[256]; /* what wrong output the verification would pass, or "" */
+    char weak_check[512]; /* what wrong output the verification would pass, or "" */
 
     /* Where the best is no plain launch: the best that is, if `plain_time_us` is a number. */
     tsm_config plain;

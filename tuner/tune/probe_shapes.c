@@ -162,7 +162,7 @@ static int64_t wanted_value(tsm_shape_form form, int64_t own, size_t place, size
     case TSM_FORM_JUST_ABOVE: return own + 1;
     case TSM_FORM_SMALLER: return own < 8 ? own : scaled(own, 0.75) / 4 * 4 - 2;
     case TSM_FORM_ALIGNED: return round_to(scaled(own, 1), 128, 1);
-    case TSM_FORM_LARGER: return (scaled(own, pow(4, 1 / (double)free_count)) + 2) | 1;
+    case TSM_FORM_LARGER: return (scaled(own, pow(2, 1 / (double)free_count)) + 2) | 1;
     case TSM_FORM_THIN: return is_singled_out ? 1 : primes[place % TSM_COUNT(primes)];
     case TSM_FORM_LONG: return is_singled_out ? (scaled(own, 8) + 4) | 1 : scaled(own, 0.125) | 1;
     case TSM_FORM_STEP_UP: return is_singled_out ? step_to(own, 1, 2, 1) : own;

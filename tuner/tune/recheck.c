@@ -177,7 +177,7 @@ static tsm_status describe_today(rechecking *self, winner_check *check, tsm_erro
                              .raced = same_problem && stored->raced,
                              .exact_only = stored->exact_only,
                              .default_time_us = NAN,
-                             .weak_check = stored->weak_check,
+                             .weak_check = tsm_evaluation_weakness(check->evaluation),
                              .region = stored->region,
                              .rules_checksum = stored->rules_checksum};
     TSM_TRY(tsm_provenance_of(self->evaluator, &check->problem, &check->arena, &today->provenance,
@@ -271,7 +271,8 @@ static bool has_changed(const winner_check *check) {
     if (check->has_default && differ(stored->default_config, today->default_config)) return true;
     return differ(check->row->spec_path, check->problem.spec->path) ||
            differ(then->compiler, now->compiler) || differ(then->driver, now->driver) ||
-           differ(then->method, now->method) || differ(then->check, now->check);
+           differ(then->method, now->method) || differ(then->check, now->check) ||
+           differ(stored->weak_check, today->weak_check);
 }
 
 /* Where nothing has changed the stored time stays, so that a slow drift adds up to a finding. */

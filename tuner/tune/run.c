@@ -24,6 +24,14 @@ double tsm_run_seconds_left(const tsm_run *run) {
     return run->options->seconds > 0 ? run->start + run->options->seconds - tsm_now() : INFINITY;
 }
 
+tsm_status tsm_run_note_weak_check(tsm_run *run, tsm_error *error) {
+    const char *weakness = tsm_evaluation_weakness(run->evaluation);
+    if (run->weak_check || !*weakness) return TSM_OK;
+    tsm_run_warn(run, "%s", weakness);
+    run->weak_check = tsm_arena_copy(&run->arena, weakness);
+    return run->weak_check ? TSM_OK : tsm_fail_memory(error);
+}
+
 /* ---- Trials ---- */
 
 static bool find_trial(const tsm_run *run, const tsm_config *config, size_t *position) {
@@ -110,7 +118,7 @@ tsm_status tsm_run_add_trial(tsm_run *run, const tsm_outcome *outcome, tsm_error
     }
     TSM_TRY(store_trial(run, &outcome->config, &outcome->trial, identity_of(run, outcome), error));
     run->result->measured++;
-    return TSM_OK;
+    return tsm_run_note_weak_check(run, error);
 }
 
 tsm_status tsm_run_fail_trial(tsm_run *run, const tsm_config *config, const tsm_trial *trial,
@@ -190,6 +198,44 @@ static void choose_default(tsm_run *run) {
                      problem->spec->shown_path, run->key.shape, run->key.arch);
 }
 
+typedef struct withdrawals {
+    tsm_run *run;
+    size_t count;
+    const char *first_reason;
+} withdrawals;
+
+static tsm_status count_withdrawn(void *user, const tsm_db_problem *problem, tsm_error *error) {
+    withdrawals *found = user;
+    const tsm_key *key = &problem->key, *own = &found->run->key;
+    if (problem->superseded) return TSM_OK;
+    if (!strcmp(key->shape, own->shape) && !strcmp(key->arch, own->arch)) return TSM_OK;
+    tsm_arena arena = {0};
+    tsm_db_winner winner;
+    tsm_winner_scope scope = {0};
+    tsm_status status = tsm_db_get_winner(found->run->db, problem->id, &arena, &winner, error);
+    if (status == TSM_OK && !winner.stale)
+        status = tsm_db_winner_scope(found->run->db, problem, &winner, &arena, &scope, error);
+    if (scope.withdrawn && !found->count++) found->first_reason = scope.withdrawn;
+    tsm_arena_free(&arena);
+    return status == TSM_ERROR_NOT_FOUND ? TSM_OK : status;
+}
+
+/* An edit may take winners out of service at shapes that this command does not tune. */
+static tsm_status note_spec(tsm_run *run, tsm_error *error) {
+    const tsm_spec *spec = run->problem->spec;
+    withdrawals found = {run};
+    bool is_last;
+    TSM_TRY(tsm_db_is_last_spec(run->db, spec, &is_last, error));
+    TSM_TRY(tsm_db_put_spec(run->db, spec, &run->key, error));
+    if (is_last) return TSM_OK;
+    TSM_TRY(
+        tsm_db_each_problem(run->db, &(tsm_db_filter){spec->name}, count_withdrawn, &found, error));
+    if (found.count)
+        tsm_run_warn(run, "%zu other %s of %s will not serve until tuned again (%s)", found.count,
+                     found.count == 1 ? "winner" : "winners", spec->name, found.first_reason);
+    return TSM_OK;
+}
+
 /* The spec is noted first, since it holds even where it leaves this shape no configuration. */
 tsm_status tsm_run_open(tsm_run *run, tsm_error *error) {
     const tsm_problem *problem = run->problem;
@@ -198,7 +244,7 @@ tsm_status tsm_run_open(tsm_run *run, tsm_error *error) {
     run->best_us = NAN;
     TSM_TRY(tsm_provenance_of(run->evaluator, problem, &run->arena, &run->provenance, error));
     TSM_TRY(tsm_problem_key(problem, &run->arena, &run->key, error));
-    TSM_TRY(tsm_db_put_spec(run->db, problem->spec, &run->key, error));
+    TSM_TRY(note_spec(run, error));
     TSM_TRY(tsm_rules_checksum(problem->spec, &run->rules_checksum, error));
     TSM_TRY(tsm_problem_search_space(problem, &run->space, error));
     choose_default(run);

@@ -65,6 +65,9 @@ tsm_status tsm_run_fail_trial(tsm_run *run, const tsm_config *config, const tsm_
 /* Notes that today's check gave the trial's verdict again. */
 tsm_status tsm_run_confirm_trial(tsm_run *run, const tsm_config *config, tsm_error *error);
 
+/* Warns, once, if the verification's own test has shown that it would pass a wrong output. */
+tsm_status tsm_run_note_weak_check(tsm_run *run, tsm_error *error);
+
 /* NaN if the configuration failed, or was not tried. */
 double tsm_run_time_of(const tsm_run *run, const tsm_config *config);
 bool tsm_run_has_failed(const tsm_run *run, const tsm_config *config);

@@ -81,6 +81,7 @@ static tsm_status add_default(tsm_run *run, const tsm_final_race *race, tsm_db_w
 static tsm_status describe_winner(tsm_run *run, tsm_winner_kind kind, const tsm_final_race *race,
                                   tsm_db_winner *winner, tsm_error *error) {
     const tsm_config *config = &race->configs[race->winner];
+    TSM_TRY(tsm_run_note_weak_check(run, error));
     *winner = (tsm_db_winner){.config = tsm_config_text(run->problem->spec, config, &run->arena),
                               .timing = race->trials[race->winner].timing,
                               .resources = race->trials[race->winner].resources,
@@ -201,8 +202,12 @@ tsm_status tsm_run_store_best_so_far(tsm_run *run, tsm_error *error) {
     tsm_final_race race = {.count = 1, .default_lane = TSM_NO_LANE};
     double best_us = INFINITY;
     if (run->result->found) return TSM_OK;
+    /* No plain winner is stored beside this one, so programs that need one must not lose theirs. */
+    const bool must_be_plain =
+        incumbent->stands && tsm_config_is_plain(run->problem, &incumbent->config);
     for (size_t i = 0; i < run->result->trials; i++) {
         if (!run->standings[i].is_current || !(run->trials[i].time_us < best_us)) continue;
+        if (must_be_plain && !tsm_config_is_plain(run->problem, &run->configs[i])) continue;
         best_us = run->trials[i].time_us;
         race.configs[0] = run->configs[i];
     }
