@@ -124,13 +124,12 @@ class Case:
         return [json.loads(line) for line in done.stdout.splitlines()]
 
     def trials(self, spec: str, *flags: str) -> tuple[list[Row], Row]:
-        log, db = self.folder / "log", self.folder / "results.db"
-        for old in self.folder.glob("results.db*"):
-            old.unlink()
-        log.unlink(missing_ok=True)
+        db = Path(tempfile.mkdtemp(dir=self.folder)) / "results.db"
         common = ["--device", self.options.device, "--cache", "warm", "--timeout", "5s"]
-        results = self.run("tune", spec, "--db", str(db), "--log", str(log), *common, *flags)
-        return [json.loads(line) for line in log.read_text().splitlines()], results[0]
+        (result,) = self.run("tune", spec, "--db", str(db), *common, *flags)
+        command = [self.options.program, "trials", self.name, "--db", str(db), "--json"]
+        lines = subprocess.check_output(command, text=True).splitlines()
+        return [json.loads(line) for line in lines], result
 
     def faulty_spec(self, config: Row, values: list[int]) -> str:
         parameters = {name: [value] for name, value in config.items()} | {"FAULT": values}

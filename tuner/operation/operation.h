@@ -56,15 +56,14 @@ typedef struct tsm_argument {
     tsm_argument_kind kind;
     tsm_type type;
     int type_dimension; /* the shape word that names the type, or -1 */
-    bool is_inline;     /* a step spells it out, so no application passes it */
 
     tsm_formula value; /* a scalar's, left out where it is the float `real`; or a view's offset */
     double real;
 
     tsm_formula count;    /* a buffer's or symbol's; only scratch may use parameters */
-    uint32_t width;       /* where it counts vectors, the elements in each; otherwise 0 */
     tsm_formula pointers; /* if set, the kernel takes an array of this many such buffers */
     tsm_role role;
+    uint32_t width; /* where `count` is of vectors, the elements in each; otherwise 0 */
     tsm_fill fill;
     const char *expected_path;
 
@@ -74,6 +73,8 @@ typedef struct tsm_argument {
 
     tsm_argument_list fields; /* a struct's */
     uint32_t alignment;       /* a struct's least, or 0 */
+
+    bool is_inline; /* a step spells it out, so no application passes it */
 } tsm_argument;
 
 typedef struct tsm_step {
