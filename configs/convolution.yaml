@@ -38,5 +38,4 @@ verify:
   reference: convolution_reference
   source: ../templates/references/convolution.cu
   threads: rows * cols
-  atol: 1.0e-4
 work: {flops: 2 * rows * cols * filter_size * filter_size, bytes: 8 * rows * cols}

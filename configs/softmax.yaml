@@ -1,5 +1,5 @@
 # The softmax of each row. templates/row.cuh says what each parameter does.
-kernel: softmax
+name: softmax
 source: ../templates/softmax.cu
 shapes:
   - {rows: 8192, cols: 8192, dtype: f32}
@@ -7,31 +7,59 @@ shapes:
 check_shapes:
   - {rows: 3, cols: 1000, dtype: f32}
   - {rows: 2, cols: 8200, dtype: bf16}
-  - {rows: 1, cols: 333, dtype: f16}
+  - {rows: 5, cols: 333, dtype: f16}
 parameters:
   BLOCK: [64, 128, 256, 512, 1024]
+  LANES: [0, 1, 2, 4, 8, 16, 32, 64]
+  SPLIT: {from: 1, to: 256, times: 2}
+  LAUNCHES: [1, 2]
   VEC: [1, 2, 4, 8]
-  ITEMS: [1, 2, 4, 8, 16]
+  ITEMS: [1, 2, 3, 4, 5, 6, 7, 8, 16]
   STREAM: [0, 1]
-  REGS: [0, 32, 64, 128]
-default: {BLOCK: 256, VEC: 4, ITEMS: 2, STREAM: 0, REGS: 0}
+  REGS: [0, 32, 64, 80, 128]
+default: {BLOCK: 256, LANES: 0, SPLIT: 1, LAUNCHES: 1, VEC: 4, ITEMS: 2, STREAM: 0, REGS: 0}
 constraints:
   - VEC <= 4 or dtype != f32
-  - BLOCK * REGS <= 65536
+  - VEC * ITEMS <= 64 and BLOCK * REGS <= 65536
   - REGS == 0 or VEC * ITEMS <= REGS <= 4 * VEC * ITEMS # the budgets that come near what is held
-  - VEC * ITEMS <= 64
-launch:
-  block: [BLOCK]
-  grid: [rows]
-  registers: REGS
+  - LANES == 0 or LANES <= warp_size and SPLIT == 1
+  - LAUNCHES == 2 or SPLIT == 1 or SPLIT <= 8 and arch in (sm_90, sm_100, sm_120)
+  - LAUNCHES == 1 or SPLIT > 1 and rows * SPLIT <= 1 << 20
+hints:
+  # What is held just covers a block's part of the row, or is as much as can be.
+  - ITEMS == 16 or ITEMS <= ceil_div(cols, SPLIT * (LANES or BLOCK) * VEC)
+  - >-
+    cols <= SPLIT * (LANES or BLOCK) * VEC * ITEMS < 2 * cols
+    or BLOCK == 1024 and VEC * ITEMS == 32 and cols > 32768 * SPLIT
+  - "VEC == (dtype == f32 ? 4 : 8) or cols < 256 and cols % 8 != 0"
+  - LANES == 0 or BLOCK in (128, 256) and REGS == 0
+  - REGS == 0 or VEC * ITEMS >= 24 and BLOCK >= 256 and (REGS != 80 or BLOCK == 256 and ITEMS >= 7)
+  - SPLIT == 1 or BLOCK >= 256 and (rows * SPLIT <= 4 * compute_units or cols > 16384)
+  - LAUNCHES == 1 or rows * SPLIT <= 8 * compute_units and ITEMS in (2, 4, 8) and REGS == 0
+steps:
+  - kernel: softmax
+    when: LAUNCHES == 1
+    launch: &launch
+      block: BLOCK
+      grid: ["ceil_div(rows, BLOCK / (LANES or BLOCK))", SPLIT]
+      registers: REGS
+    arguments: [out, in, rows, cols]
+  - kernel: softmax_parts
+    when: LAUNCHES == 2
+    launch: *launch
+    arguments: [summaries, in, rows, cols]
+  - kernel: softmax_finish
+    when: LAUNCHES == 2
+    launch: *launch
+    arguments: [out, in, rows, cols, summaries]
 arguments:
   - {name: out, type: dtype, count: rows * cols, role: out}
   - {name: in, type: dtype, count: rows * cols, fill: {from: -4, to: 4}}
   - {name: rows, type: i32, value: rows}
   - {name: cols, type: i32, value: cols}
+  - {name: summaries, type: f32, count: (LAUNCHES - 1) * 2 * rows * SPLIT, role: scratch}
 verify:
   reference: softmax_reference
   source: ../templates/references/rows.cu
   threads: rows
-  atol: 1.0e-7 # the results are small, and a type's default would pass zeros
 work: {bytes: "2 * rows * cols * (dtype == f32 ? 4 : 2)"}

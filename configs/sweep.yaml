@@ -10,3 +10,6 @@ specs:
   - {spec: convolution.yaml, budget: 150}
   - {spec: gemm.yaml, budget: 300}
   - half_gemm.yaml
+  - fp8_gemm.yaml
+  - attention.yaml
+  - paged_attention.yaml

@@ -7,10 +7,11 @@ check_shapes:
   - {rows: 260, cols: 136}
   - {rows: 67, cols: 131}
   - {rows: 1, cols: 300}
+  - {rows: 300, cols: 3}
 parameters:
   BLOCK: [128, 256, 512]
-  TILE_ROWS: [32, 64, 128]
-  TILE_COLS: [32, 64, 128]
+  TILE_ROWS: {from: 1, to: 2048, times: 2}
+  TILE_COLS: {from: 1, to: 2048, times: 2}
   VEC: [1, 2, 4]
   PAD: [0, 1]
   BAND: [1, 16, 256]
@@ -21,6 +22,13 @@ constraints:
   - 4 <= TILE_ROWS * TILE_COLS / BLOCK <= 32
   - 4 * TILE_ROWS * (TILE_COLS + PAD) <= 48 * 1024
   - REGS == 0 or TILE_ROWS * TILE_COLS / BLOCK == 16 # fewer fit the budget anyway, and more spill
+hints:
+  - PAD == (TILE_COLS > 1) and TILE_ROWS * TILE_COLS / BLOCK >= 8 and REGS == 0
+  - BAND == 1 or rows > TILE_ROWS and cols > TILE_COLS
+  - "VEC == 1 ? rows % 4 != 0 or cols % 4 != 0 : rows % VEC == 0 or cols % VEC == 0"
+  # A tile is thin only to match a thin matrix.
+  - "rows <= 16 ? rows <= TILE_ROWS < 2 * rows : 32 <= TILE_ROWS <= 128 or cols <= 16"
+  - "cols <= 16 ? cols <= TILE_COLS < 2 * cols : 32 <= TILE_COLS <= 128 or rows <= 16"
 launch:
   block: [BLOCK]
   grid: ["ceil_div(rows, TILE_ROWS) * ceil_div(cols, TILE_COLS)"]

@@ -11,9 +11,13 @@
 //   PAD         floats added to each row of a's transposed slice, against bank conflicts
 //   STAGES      slices in the ring
 //   ASYNC       1 copies slices straight into shared memory; 0 passes them through registers
+//   STREAM      1 tells the caches that b is read only once
 //   BAND        tiles that consecutive blocks take downwards before they move right
 //   ORDER       the order of a step's multiply-adds, which decides register bank conflicts
-#include <tilesmith.cuh>
+//   DIES        dies that the tile order allows for: 8 on an MI300X
+//
+// split_k.cuh has SPLIT and LAUNCHES.
+#include "split_k.cuh"
 
 constexpr int THREADS = (BM / TM) * (BN / TN), LANES_M = tsm::warp_size / LANES_N;
 constexpr int WARPS_N = BN / (LANES_N * TN);
@@ -23,10 +27,10 @@ struct Slice {
     float b[BK][BN];
 };
 
-// The matrices from the corner of the block's tile on.
+// The matrices from the corner of the block's tile on, and from the start of its `depths` of k.
 struct Corner {
     const float *a, *b;
-    int rows_left, cols_left, n, k;
+    int rows_left, cols_left, depths, n, k;
 };
 
 // A thread's share of moving whole slices of aligned matrices. Past the edge of c it repeats the
@@ -49,7 +53,8 @@ class SliceMover {
 #if ASYNC
 #pragma unroll
             for (int depth = 0; depth < BK; depth += A_ACROSS)
-                tsm::copy_async<1>(&slice.a[a_depth() + depth][a_row(i)], a[i] + depth);
+                if (moves_a())
+                    tsm::copy_async<1>(&slice.a[a_depth() + depth][a_row(i)], a[i] + depth);
 #else
             held_a[i] = tsm::load<VEC>(a[i]);
 #endif
@@ -59,9 +64,9 @@ class SliceMover {
         for (int i = 0; i < B_ROWS; i++) {
             const float *from = b + (size_t)n * (i * BK / B_ROWS);
 #if ASYNC
-            tsm::copy_async<VEC>(&slice.b[b_depth(i)][b_col()], from);
+            tsm::copy_async<VEC, STREAM>(&slice.b[b_depth(i)][b_col()], from);
 #else
-            held_b[i] = tsm::load<VEC>(from);
+            held_b[i] = tsm::load<VEC, STREAM>(from);
 #endif
         }
         b += (long long)n * advance;
@@ -77,7 +82,8 @@ class SliceMover {
 #pragma unroll
         for (int i = 0; i < A_ROWS; i++)
 #pragma unroll
-            for (int j = 0; j < VEC; j++) slice.a[a_depth() + j][a_row(i)] = held_a[i][j];
+            for (int j = 0; j < VEC; j++)
+                if (moves_a()) slice.a[a_depth() + j][a_row(i)] = held_a[i][j];
 #pragma unroll
         for (int i = 0; i < B_ROWS; i++) tsm::store(&slice.b[b_depth(i)][b_col()], held_b[i]);
 #endif
@@ -85,15 +91,20 @@ class SliceMover {
 
   private:
     // A copy can transpose only single floats. Eight lanes then read one sector of a row.
-    static constexpr int A_ACROSS = ASYNC ? 8 : BK / VEC, A_ROWS = BM * A_ACROSS / THREADS;
+    static constexpr int A_ACROSS = ASYNC ? 8 : BK / VEC, A_MOVES = BM * A_ACROSS;
+    static constexpr int A_ROWS = A_MOVES < THREADS ? 1 : A_MOVES / THREADS;
     static constexpr int B_ACROSS = BN / VEC, B_ROWS = BK * B_ACROSS / THREADS;
-    static_assert(THREADS % A_ACROSS == 0 && A_ROWS * THREADS == BM * A_ACROSS, "uneven shares");
+    static_assert(THREADS % A_ACROSS == 0 && A_ROWS * THREADS % A_MOVES == 0, "uneven shares");
     static_assert(THREADS % B_ACROSS == 0 && B_ROWS * THREADS == BK * B_ACROSS, "uneven shares");
 
     const float *a[A_ROWS], *b;
     int n, slices_left;
     tsm::pack<float, VEC> held_a[A_ROWS], held_b[B_ROWS];
 
+    // A tile of few rows has too little of a to go round.
+    TSM_DEVICE static bool moves_a() {
+        return A_MOVES >= THREADS || threadIdx.x < A_MOVES;
+    }
     TSM_DEVICE static int a_row(int i) {
         return threadIdx.x / A_ACROSS + i * (THREADS / A_ACROSS);
     }
@@ -180,7 +191,7 @@ TSM_DEVICE void add_whole_slices(Part &part, Slice *ring, const Corner &corner, 
 
 // For the end of k, and for matrices whose rows are not aligned.
 TSM_DEVICE void add_any_slice(Part &part, Slice &slice, const Corner &corner, int start) {
-    const int depths = min(BK, corner.k - start);
+    const int depths = min(BK, corner.depths - start);
     __syncthreads();
 #pragma unroll 2
     for (int at = threadIdx.x; at < BM * BK; at += THREADS) {
@@ -197,12 +208,14 @@ TSM_DEVICE void add_any_slice(Part &part, Slice &slice, const Corner &corner, in
     for (int depth = 0; depth < depths; depth++) part.add(Part::read(slice, depth));
 }
 
-TSM_DEVICE void write_part(float *c, const Part &part, const Corner &corner, float alpha) {
-    const bool aligned = tsm::is_aligned<VEC>(c, corner.n);
+// `to` is the tile's corner in rows that are `pitch` apart.
+TSM_DEVICE void write_part(float *to, size_t pitch, const Part &part, const Corner &corner,
+                           float alpha) {
+    const bool aligned = tsm::is_aligned<VEC>(to, pitch);
 #pragma unroll
     for (int i = 0; i < TM; i++) {
         const int cols_left = Part::row(i) < corner.rows_left ? corner.cols_left : 0;
-        float *line = c + (size_t)Part::row(i) * corner.n;
+        float *line = to + Part::row(i) * pitch;
 #pragma unroll
         for (int j = 0; j < TN; j += VEC) {
             tsm::pack<float, VEC> values;
@@ -213,21 +226,53 @@ TSM_DEVICE void write_part(float *c, const Part &part, const Corner &corner, flo
     }
 }
 
-TSM_KERNEL gemm(float *__restrict__ c, const float *__restrict__ a, const float *__restrict__ b,
-                int m, int n, int k, float alpha) {
+#if SPLIT_IN_CLUSTER
+#define CLUSTER_DIMS __cluster_dims__(1, SPLIT, 1)
+#else
+#define CLUSTER_DIMS
+#endif
+
+// In the first of two launches, `c` is the scratch for partial sums.
+TSM_KERNEL CLUSTER_DIMS gemm(float *__restrict__ c, const float *__restrict__ a,
+                             const float *__restrict__ b, int m, int n, int k, float alpha) {
     extern __shared__ __align__(16) unsigned char memory[];
     Slice *ring = reinterpret_cast<Slice *>(memory);
-    const tsm::tile_index tile =
-        tsm::banded_tile<BAND>(blockIdx.x, tsm::ceil_div(m, BM), tsm::ceil_div(n, BN));
+    const tsm::tile_index tile = tsm::banded_tile<BAND>(tsm::block_by_die<DIES>(),
+                                                        tsm::ceil_div(m, BM), tsm::ceil_div(n, BN));
     const int top = tile.down * BM, left = tile.across * BN;
-    const Corner corner = {a + (size_t)top * k, b + left, m - top, n - left, n, k};
+    const Depths depths = depths_of_block<BK>(k);
+    const Corner corner = {a + (size_t)top * k + depths.start,
+                           b + (size_t)depths.start * n + left,
+                           m - top,
+                           n - left,
+                           int(depths.end - depths.start),
+                           n,
+                           k};
 
     Part part;
     const bool aligned = (ASYNC || tsm::is_aligned<VEC>(a, k)) && tsm::is_aligned<VEC>(b, n);
-    const int whole = aligned ? k / BK : 0;
+    const int whole = aligned ? corner.depths / BK : 0;
     if (whole > 0) add_whole_slices(part, ring, corner, whole);
 #pragma unroll 1
-    for (int slice = whole; slice < tsm::ceil_div(k, BK); slice++)
+    for (int slice = whole; slice < tsm::ceil_div(corner.depths, BK); slice++)
         add_any_slice(part, ring[0], corner, slice * BK);
-    write_part(c + (size_t)top * n + left, part, corner, alpha);
+
+#if SPLIT_IN_CLUSTER
+    auto &partial = *reinterpret_cast<PartialTile<BM, BN> *>(memory);
+    __syncthreads();
+    write_part(partial.sums[0], partial.PITCH, part, corner, alpha);
+    partial.add_in_cluster<THREADS>(top, left, m, n, Output<float>{c, n});
+#elif LAUNCHES == 2
+    const size_t row = (size_t)blockIdx.y * m + top, pitch = partial_pitch(n);
+    write_part(c + row * pitch + left, pitch, part, corner, alpha);
+#else
+    write_part(c + (size_t)top * n + left, n, part, corner, alpha);
+#endif
 }
+
+#if LAUNCHES == 2
+__global__ void gemm_finish(float *__restrict__ c, const float *__restrict__ partials, int m,
+                            int n) {
+    add_partials(partials, m, n, Output<float>{c, n});
+}
+#endif

@@ -1,22 +1,63 @@
-// out = (x - mean) / sqrt(variance + epsilon) * gamma + beta over each row, computed in float. One
-// block takes one row; row.cuh has the parameters.
+// out = (x - mean) / sqrt(variance + epsilon) * gamma + beta over each row, computed in float.
+// row.cuh has the parameters.
 #include "row.cuh"
 
-TSM_KERNEL layer_norm(Element *__restrict__ out, const Element *__restrict__ in,
-                      const Element *__restrict__ gamma, const Element *__restrict__ beta, int rows,
-                      int cols, float epsilon) {
-    const size_t offset = (size_t)blockIdx.x * cols;
-    const Row row(in + offset, cols,
-                  tsm::is_aligned<VEC>(in, cols) && tsm::is_aligned<VEC>(out) &&
-                      tsm::is_aligned<VEC>(gamma) && tsm::is_aligned<VEC>(beta));
+struct Moments {
+    float count, mean, squares; // of the distances from the mean
 
     // Two passes, because the mean of the squares cancels badly where the mean is large.
-    const float mean = row.reduce(0.0f, tsm::plus(), [](float x) { return x; }) / cols;
-    const float variance =
-        row.reduce(0.0f, tsm::plus(), [=](float x) { return (x - mean) * (x - mean); }) / cols;
-    const float scale = rsqrtf(variance + epsilon);
-    const auto normalize = [=](float x, float gain, float bias) {
-        return (x - mean) * scale * gain + bias;
-    };
-    row.write(out + offset, normalize, gamma, beta);
+    TSM_DEVICE static Moments of(const Span &span) {
+        const float count = span.length;
+        const float sum = span.reduce(0.0f, tsm::plus(), [](float x) { return x; });
+        const float mean = sum / fmaxf(count, 1.0f);
+        const auto square = [=](float x) { return (x - mean) * (x - mean); };
+        return {count, mean, span.reduce(0.0f, tsm::plus(), square)};
+    }
+
+    TSM_DEVICE static Moments of(const Parts<Moments> &parts) {
+        const float count =
+            parts.reduce(0.0f, tsm::plus(), [](Moments part) { return part.count; });
+        const auto sum = [](Moments part) { return part.count * part.mean; };
+        const float mean = parts.reduce(0.0f, tsm::plus(), sum) / count;
+        const auto squares = [=](Moments part) {
+            return part.squares + part.count * (part.mean - mean) * (part.mean - mean);
+        };
+        return {count, mean, parts.reduce(0.0f, tsm::plus(), squares)};
+    }
+
+    TSM_DEVICE void normalize(Element *out, const Span &span, const Element *gamma,
+                              const Element *beta, float epsilon) const {
+        const float scale = rsqrtf(squares / count + epsilon);
+        const auto normalized = [&](float x, float gain, float bias) {
+            return (x - mean) * scale * gain + bias;
+        };
+        span.write(out, normalized, gamma, beta);
+    }
+};
+
+#if LAUNCHES == 1
+
+TSM_KERNEL ROW_CLUSTER layer_norm(Element *__restrict__ out, const Element *__restrict__ in,
+                                  const Element *__restrict__ gamma,
+                                  const Element *__restrict__ beta, int rows, int cols,
+                                  float epsilon) {
+    const Span span(in, rows, cols);
+    span.prefetch(gamma), span.prefetch(beta);
+    summarize_row<Moments>(span).normalize(out, span, gamma, beta, epsilon);
 }
+
+#else
+
+TSM_KERNEL layer_norm_parts(Moments *summaries, const Element *__restrict__ in, int rows,
+                            int cols) {
+    post_summary(summaries, Span(in, rows, cols, FIRST_PASS));
+}
+
+TSM_KERNEL layer_norm_finish(Element *__restrict__ out, const Element *__restrict__ in,
+                             const Element *__restrict__ gamma, const Element *__restrict__ beta,
+                             int rows, int cols, float epsilon, const Moments *summaries) {
+    const Span span(in, rows, cols, SECOND_PASS);
+    collect_summaries(summaries, span).normalize(out, span, gamma, beta, epsilon);
+}
+
+#endif

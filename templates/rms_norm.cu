@@ -1,16 +1,47 @@
-// out = x / sqrt(mean(x * x) + epsilon) * gamma over each row, computed in float. One block takes
-// one row; row.cuh has the parameters.
+// out = x / sqrt(mean(x * x) + epsilon) * gamma over each row, computed in float. row.cuh has the
+// parameters.
 #include "row.cuh"
 
-TSM_KERNEL rms_norm(Element *__restrict__ out, const Element *__restrict__ in,
-                    const Element *__restrict__ gamma, int rows, int cols, float epsilon) {
-    const size_t offset = (size_t)blockIdx.x * cols;
-    const Row row(in + offset, cols,
-                  tsm::is_aligned<VEC>(in, cols) && tsm::is_aligned<VEC>(out) &&
-                      tsm::is_aligned<VEC>(gamma));
+struct Squares {
+    float total;
 
-    const float squares = row.reduce(0.0f, tsm::plus(), [](float x) { return x * x; });
-    const float scale = rsqrtf(squares / cols + epsilon);
-    const auto normalize = [=](float x, float gain) { return x * scale * gain; };
-    row.write(out + offset, normalize, gamma);
+    TSM_DEVICE static Squares of(const Span &span) {
+        return {span.reduce(0.0f, tsm::plus(), [](float x) { return x * x; })};
+    }
+
+    TSM_DEVICE static Squares of(const Parts<Squares> &parts) {
+        return {parts.reduce(0.0f, tsm::plus(), [](Squares part) { return part.total; })};
+    }
+
+    TSM_DEVICE void normalize(Element *out, const Span &span, const Element *gamma, int cols,
+                              float epsilon) const {
+        const float scale = rsqrtf(total / cols + epsilon);
+        const auto normalized = [=](float x, float gain) { return x * scale * gain; };
+        span.write(out, normalized, gamma);
+    }
+};
+
+#if LAUNCHES == 1
+
+TSM_KERNEL ROW_CLUSTER rms_norm(Element *__restrict__ out, const Element *__restrict__ in,
+                                const Element *__restrict__ gamma, int rows, int cols,
+                                float epsilon) {
+    const Span span(in, rows, cols);
+    span.prefetch(gamma);
+    summarize_row<Squares>(span).normalize(out, span, gamma, cols, epsilon);
 }
+
+#else
+
+TSM_KERNEL rms_norm_parts(Squares *summaries, const Element *__restrict__ in, int rows, int cols) {
+    post_summary(summaries, Span(in, rows, cols, FIRST_PASS));
+}
+
+TSM_KERNEL rms_norm_finish(Element *__restrict__ out, const Element *__restrict__ in,
+                           const Element *__restrict__ gamma, int rows, int cols, float epsilon,
+                           const Squares *summaries) {
+    const Span span(in, rows, cols, SECOND_PASS);
+    collect_summaries(summaries, span).normalize(out, span, gamma, cols, epsilon);
+}
+
+#endif

@@ -1,12 +1,18 @@
-// A matrix row that one block reads several times, as softmax and the norms do. Its first
-// BLOCK * ITEMS * VEC elements are loaded once and held in registers. What is left of a longer row,
-// or all of a row that is not aligned, is read again on each pass.
+// Softmax and the norms summarise each row of a matrix, and then rewrite it. A row belongs to a few
+// lanes, to a block, or in parts to several blocks. The start of each part is loaded once and held
+// in registers, and what is left of a longer one is read again on each pass.
 //
-//   BLOCK   threads in a block
-//   VEC     elements in one access
-//   ITEMS   accesses that a thread holds
-//   STREAM  1 tells the caches that what is held is read only once
-//   dtype   the element type, a word of the shape
+//   BLOCK     threads in a block
+//   LANES     lanes that share a row, so that a block takes several; 0 gives it the whole block
+//   SPLIT     blocks that share a row; they lie along the grid's y
+//   LAUNCHES  1 makes those a cluster, which swaps summaries in shared memory. 2 runs on any
+//             device: one launch writes summaries to scratch, and the next reads the row again.
+//   VEC       elements in one access
+//   ITEMS     accesses that a thread holds
+//   STREAM    1 tells the caches that what is held will not be read again
+//   dtype     the element type, a word of the shape
+//
+// A kernel's Summary is a few floats, made by Summary::of from a Span or from Parts.
 #ifndef TILESMITH_ROW_CUH
 #define TILESMITH_ROW_CUH
 
@@ -14,18 +20,54 @@
 
 using Element = tsm::dtype;
 
-class Row {
+constexpr int SPAN_THREADS = LANES > 0 ? LANES : BLOCK;
+static_assert(LANES <= tsm::warp_size && (LANES == 0 || SPLIT == 1), "lanes are of one warp");
+
+// The second of two launches goes through the matrix backwards, and so starts with what the first
+// has left in the cache.
+enum Pass { ONLY_PASS, FIRST_PASS, SECOND_PASS };
+
+// The part of a row that this thread shares, which may be empty. Its body is the packs that are
+// aligned in memory, and its edges are the few elements before and after those.
+class Span {
   public:
-    // `aligned`: whether every row that the kernel touches may be accessed VEC elements at a time.
-    TSM_DEVICE Row(const Element *start, int cols, bool aligned)
-        : start(start), cols(cols), packed_cols(aligned ? cols : 0) {
+    unsigned row, part, length;
+
+    TSM_DEVICE Span(const Element *matrix, int rows, int cols, Pass pass = ONLY_PASS)
+        : row(pass == SECOND_PASS ? rows - 1 - blockIdx.x : blockIdx.x),
+          part(pass == SECOND_PASS ? SPLIT - 1 - blockIdx.y : blockIdx.y), length(cols) {
+        if (SPLIT > 1) {
+            const unsigned share = tsm::ceil_div(cols, SPLIT * 64) * 64u;
+            first_col = min(part * share, length);
+            length = min(share, length - first_col);
+        }
+        if (LANES > 0) {
+            row = row * (BLOCK / SPAN_THREADS) + threadIdx.x / SPAN_THREADS;
+            if (row >= (unsigned)rows) length = 0;
+        }
+        offset = (size_t)row * cols + first_col;
+        start = matrix + offset;
+        head = min(unsigned(0 - (size_t)start / sizeof(Element)) % VEC, length);
+        body = (length - head) / VEC * VEC;
 #pragma unroll
-        for (int item = 0; item < ITEMS; item++)
-            if (col_of(item) < packed_cols)
-                held[item] = tsm::load<VEC, STREAM>(start + col_of(item));
+        for (int item = 0; item < ITEMS; item++) {
+            const Element *pack = start + head + in_body(item);
+            if (in_body(item) < body)
+                held[item] =
+                    pass == FIRST_PASS ? tsm::load<VEC>(pack) : tsm::load<VEC, STREAM>(pack);
+        }
+        if (has_edge(thread())) held_edge = start[edge(thread())];
     }
 
-    // The block's reduction of map(x) over the row, in every thread.
+    // For a vector that write() will need. It pays where little else hides the wait.
+    TSM_DEVICE void prefetch(const Element *vector) const {
+        if (LANES > 0 || ITEMS > 2) return;
+#pragma unroll
+        for (int item = 0; item < ITEMS; item++)
+            if (in_body(item) < body) tsm::prefetch(vector + first_col + in_body(item));
+    }
+
+    // The reduction of map(x) over the span, in every thread that shares it.
     template <class Map, class Combine>
     TSM_DEVICE float reduce(float identity, Combine combine, Map map) const {
         float result = identity;
@@ -33,53 +75,132 @@ class Row {
 #pragma unroll
             for (int i = 0; i < VEC; i++) result = combine(result, map(values[i]));
         });
-        for_each_single([&](float value, unsigned) { result = combine(result, map(value)); });
-        return tsm::block_reduce(result, combine);
+        for_each_edge([&](float value, unsigned) { result = combine(result, map(value)); });
+        if constexpr (LANES > 0)
+            return tsm::warp_reduce<LANES>(result, combine);
+        else
+            return tsm::block_reduce(result, combine);
     }
 
-    // Sets out[col] = map(x, vectors[col]...) over the row.
+    // Sets matrix[row][col] = map(x, vectors[col]...) over the span.
     template <class Map, class... Vectors>
-    TSM_DEVICE void write(Element *out, Map map, const Vectors *...vectors) const {
-        for_each_pack([&](Floats values, unsigned col) {
-            write_pack(out + col, map, values, tsm::to_floats(tsm::load<VEC>(vectors + col))...);
-        });
-        for_each_single(
-            [&](float value, unsigned col) { out[col] = Element(map(value, vectors[col]...)); });
+    TSM_DEVICE void write(Element *matrix, Map map, const Vectors *...vectors) const {
+        Element *out = matrix + offset;
+        ((vectors += first_col), ...);
+        const bool out_is_aligned = tsm::is_aligned<VEC>(out + head);
+        if ((out_is_aligned && ... && tsm::is_aligned<VEC>(vectors + head))) {
+            for_each_pack([&](Floats values, unsigned at) {
+                tsm::store<STREAM && LAUNCHES == 2>(
+                    out + at, apply(map, values, tsm::to_floats(tsm::load<VEC>(vectors + at))...));
+            });
+        } else {
+            for_each_pack([&](Floats values, unsigned at) {
+                const Pack results =
+                    apply(map, values, tsm::to_floats(tsm::load_unaligned<VEC>(vectors + at))...);
+                tsm::store_clipped(out + at, results, VEC, out_is_aligned);
+            });
+        }
+        for_each_edge(
+            [&](float value, unsigned at) { out[at] = Element(map(value, vectors[at]...)); });
     }
 
   private:
     using Floats = tsm::pack<float, VEC>;
+    using Pack = tsm::pack<Element, VEC>;
 
     const Element *start;
-    unsigned cols, packed_cols;
-    tsm::pack<Element, VEC> held[ITEMS];
+    size_t offset;
+    unsigned first_col = 0, head, body;
+    Pack held[ITEMS];
+    Element held_edge;
 
-    TSM_DEVICE static unsigned col_of(int item) {
-        return (item * BLOCK + threadIdx.x) * VEC;
+    TSM_DEVICE static unsigned thread() {
+        return LANES > 0 ? threadIdx.x % SPAN_THREADS : threadIdx.x;
+    }
+    TSM_DEVICE static unsigned in_body(int item) {
+        return (item * SPAN_THREADS + thread()) * VEC;
+    }
+    TSM_DEVICE bool has_edge(unsigned ordinal) const {
+        return VEC > 1 && ordinal < length - body;
+    }
+    TSM_DEVICE unsigned edge(unsigned ordinal) const {
+        return ordinal < head ? ordinal : ordinal + body;
     }
 
     template <class Use> TSM_DEVICE void for_each_pack(Use use) const {
 #pragma unroll
         for (int item = 0; item < ITEMS; item++)
-            if (col_of(item) < packed_cols) use(tsm::to_floats(held[item]), col_of(item));
+            if (in_body(item) < body) use(tsm::to_floats(held[item]), head + in_body(item));
 #pragma unroll 1
-        for (unsigned col = col_of(ITEMS); col < packed_cols; col += BLOCK * VEC)
-            use(tsm::to_floats(tsm::load<VEC>(start + col)), col);
+        for (unsigned at = in_body(ITEMS); at < body; at += SPAN_THREADS * VEC)
+            use(tsm::to_floats(tsm::load<VEC>(start + head + at)), head + at);
     }
 
-    template <class Use> TSM_DEVICE void for_each_single(Use use) const {
+    template <class Use> TSM_DEVICE void for_each_edge(Use use) const {
+        if (has_edge(thread())) use(held_edge, edge(thread()));
+        if (SPAN_THREADS >= 2 * VEC) return;
 #pragma unroll 1
-        for (unsigned col = packed_cols + threadIdx.x; col < cols; col += BLOCK)
-            use(start[col], col);
+        for (unsigned ordinal = thread() + SPAN_THREADS; has_edge(ordinal); ordinal += SPAN_THREADS)
+            use(start[edge(ordinal)], edge(ordinal));
     }
 
     template <class Map, class... Others>
-    TSM_DEVICE static void write_pack(Element *out, Map map, Floats values,
-                                      const Others &...others) {
+    TSM_DEVICE static Pack apply(Map map, Floats values, const Others &...others) {
 #pragma unroll
         for (int i = 0; i < VEC; i++) values[i] = map(values[i], others[i]...);
-        tsm::store(out, tsm::from_floats<Element>(values));
+        return tsm::from_floats<Element>(values);
     }
 };
+
+// The summaries of a row's SPLIT spans. Each warp goes through them for itself.
+template <class Summary> struct Parts {
+    const Summary *summaries;
+
+    template <class Map, class Combine>
+    TSM_DEVICE float reduce(float identity, Combine combine, Map map) const {
+        constexpr int READERS = SPLIT < tsm::warp_size ? SPLIT : tsm::warp_size;
+        float result = identity;
+#pragma unroll
+        for (int first = 0; first < SPLIT; first += READERS)
+            result = combine(result, map(summaries[first + threadIdx.x % READERS]));
+        return tsm::warp_reduce<READERS>(result, combine);
+    }
+};
+
+#if LAUNCHES == 2
+
+template <class Summary> TSM_DEVICE void post_summary(Summary *scratch, const Span &span) {
+    const Summary summary = Summary::of(span);
+    if (threadIdx.x == 0) scratch[(size_t)span.row * SPLIT + span.part] = summary;
+}
+
+template <class Summary>
+TSM_DEVICE Summary collect_summaries(const Summary *scratch, const Span &span) {
+    return Summary::of(Parts<Summary>{scratch + (size_t)span.row * SPLIT});
+}
+
+#elif SPLIT > 1
+
+#define ROW_CLUSTER __cluster_dims__(1, SPLIT, 1)
+
+template <class Summary> TSM_DEVICE Summary summarize_row(const Span &span) {
+    __shared__ Summary summaries[SPLIT];
+    tsm::arrive_in_cluster();
+    const Summary summary = Summary::of(span);
+    tsm::wait_for_cluster();
+    if (threadIdx.x < SPLIT) *tsm::in_block(&summaries[blockIdx.y], threadIdx.x) = summary;
+    tsm::sync_cluster();
+    return Summary::of(Parts<Summary>{summaries});
+}
+
+#else
+
+#define ROW_CLUSTER
+
+template <class Summary> TSM_DEVICE Summary summarize_row(const Span &span) {
+    return Summary::of(span);
+}
+
+#endif
 
 #endif

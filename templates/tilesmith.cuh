@@ -31,6 +31,10 @@
 #define TSM_HAS_AMPERE 1 // bfloat16, asynchronous copies and mma.m16n8k16
 #endif
 
+#if defined(TSM_TARGET_CUDA) && defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+#define TSM_HAS_CLUSTERS 1
+#endif
+
 #ifndef TSM_BLOCK_THREADS
 #define TSM_BLOCK_THREADS 0
 #endif
@@ -56,6 +60,7 @@
 
 #define TSM_DEVICE __device__ __forceinline__
 
+#include "tilesmith/cluster.cuh"
 #include "tilesmith/lanes.cuh"
 #include "tilesmith/memory.cuh"
 #include "tilesmith/numbers.cuh"

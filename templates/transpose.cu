@@ -2,7 +2,7 @@
 // reads and writes global memory along rows.
 //
 //   BLOCK                 threads in a block
-//   TILE_ROWS, TILE_COLS  the tile, as it lies in `in`
+//   TILE_ROWS, TILE_COLS  the tile, as it lies in `in`; a thin one suits a thin matrix
 //   VEC                   floats in one access to global memory
 //   PAD                   floats added to each row of the tile, against bank conflicts
 //   BAND                  tiles that consecutive blocks take downwards before they move right
@@ -11,52 +11,98 @@
 
 using Tile = float[TILE_ROWS][TILE_COLS + PAD];
 
-constexpr int STEPS = TILE_ROWS * TILE_COLS / (BLOCK * VEC);
-static_assert(STEPS * BLOCK * VEC == TILE_ROWS * TILE_COLS, "threads must share the tile evenly");
+constexpr int SHARE = TILE_ROWS * TILE_COLS / BLOCK;
+static_assert(SHARE % VEC == 0 && SHARE > 0, "threads must share the tile evenly");
 
-// For matrices whose rows are aligned both ways, so that a pack lies wholly inside or outside.
-TSM_DEVICE void move_packs(Tile &tile, float *out, const float *in, int rows, int cols,
-                           unsigned rows_left, unsigned cols_left) {
+struct Place {
+    unsigned line, along;
+};
+
+// The tile as it lies in `in` or in `out`: lines of `length` floats, `pitch` apart.
+struct Window {
+    unsigned lines, length, pitch;
+};
+
+// A layout says where in the window the i-th float of the pack at `at` is, and where that pack lies
+// in global memory. In this one, packs of Width lie wholly inside or outside lines of up to Length.
+template <int Length, int Width> struct ByLine : Window {
+    static constexpr int WIDTH = Width;
+
+    TSM_DEVICE Place place(unsigned at, int i) const {
+        return {at / Length, at % Length + i};
+    }
+    TSM_DEVICE bool holds(unsigned at) const {
+        return at / Length < lines && at % Length < length;
+    }
+    TSM_DEVICE size_t offset(unsigned at) const {
+        return (size_t)(at / Length) * pitch + at % Length;
+    }
+};
+
+// For short lines that follow each other without a gap, so that a pack may span several.
+struct Joined : Window {
+    static constexpr int WIDTH = VEC;
+
+    TSM_DEVICE Place place(unsigned at, int i) const {
+        return {(at + i) / pitch, (at + i) % pitch};
+    }
+    TSM_DEVICE bool holds(unsigned at) const {
+        return at < lines * pitch;
+    }
+    TSM_DEVICE size_t offset(unsigned at) const {
+        return at;
+    }
+};
+
+// From `in` to the tile.
+template <class Layout> TSM_DEVICE void move(Tile &tile, const float *in, Layout layout) {
+    constexpr int WIDTH = Layout::WIDTH, STEPS = SHARE / WIDTH;
     // All loads are issued before the first is waited for.
-    tsm::pack<float, VEC> held[STEPS] = {};
+    tsm::pack<float, WIDTH> held[STEPS] = {};
 #pragma unroll
     for (int step = 0; step < STEPS; step++) {
-        const unsigned at = (step * BLOCK + threadIdx.x) * VEC;
-        const unsigned row = at / TILE_COLS, col = at % TILE_COLS;
-        if (row < rows_left && col < cols_left)
-            held[step] = tsm::load<VEC, STREAM>(in + (size_t)row * cols + col);
+        const unsigned at = (step * BLOCK + threadIdx.x) * WIDTH;
+        if (layout.holds(at)) held[step] = tsm::load<WIDTH, STREAM>(in + layout.offset(at));
     }
 #pragma unroll
     for (int step = 0; step < STEPS; step++) {
-        const unsigned at = (step * BLOCK + threadIdx.x) * VEC;
+        const unsigned at = (step * BLOCK + threadIdx.x) * WIDTH;
 #pragma unroll
-        for (int i = 0; i < VEC; i++) tile[at / TILE_COLS][at % TILE_COLS + i] = held[step][i];
-    }
-    __syncthreads();
-#pragma unroll
-    for (int step = 0; step < STEPS; step++) {
-        const unsigned at = (step * BLOCK + threadIdx.x) * VEC;
-        const unsigned col = at / TILE_ROWS, row = at % TILE_ROWS;
-        tsm::pack<float, VEC> column;
-#pragma unroll
-        for (int i = 0; i < VEC; i++) column[i] = tile[row + i][col];
-        if (row < rows_left && col < cols_left) tsm::store(out + (size_t)col * rows + row, column);
+        for (int i = 0; i < WIDTH; i++) {
+            const Place place = layout.place(at, i);
+            if (layout.holds(at)) tile[place.line][place.along] = held[step][i];
+        }
     }
 }
 
-TSM_DEVICE void move_floats(Tile &tile, float *out, const float *in, int rows, int cols,
-                            int rows_left, int cols_left) {
+// From the tile to `out`.
+template <class Layout> TSM_DEVICE void move(Tile &tile, float *out, Layout layout) {
+    constexpr int WIDTH = Layout::WIDTH, STEPS = SHARE / WIDTH;
 #pragma unroll 4
-    for (int at = threadIdx.x; at < TILE_ROWS * TILE_COLS; at += BLOCK) {
-        const int row = at / TILE_COLS, col = at % TILE_COLS;
-        if (row < rows_left && col < cols_left) tile[row][col] = in[(size_t)row * cols + col];
+    for (int step = 0; step < STEPS; step++) {
+        const unsigned at = (step * BLOCK + threadIdx.x) * WIDTH;
+        if (!layout.holds(at)) continue;
+        tsm::pack<float, WIDTH> column;
+#pragma unroll
+        for (int i = 0; i < WIDTH; i++) {
+            const Place place = layout.place(at, i);
+            column[i] = tile[place.along][place.line];
+        }
+        tsm::store(out + layout.offset(at), column);
     }
-    __syncthreads();
-#pragma unroll 1
-    for (int at = threadIdx.x; at < TILE_ROWS * TILE_COLS; at += BLOCK) {
-        const int col = at / TILE_ROWS, row = at % TILE_ROWS;
-        if (row < rows_left && col < cols_left) out[(size_t)col * rows + row] = tile[row][col];
-    }
+}
+
+template <int Length, class Float>
+TSM_DEVICE void move_in_best_layout(Tile &tile, Float *corner, Window window) {
+    constexpr bool THIN = Length < 32;
+    constexpr int WIDEST = Length < VEC ? 1 : VEC;
+    if (WIDEST > 1 && tsm::is_aligned<VEC>(corner, window.pitch))
+        move(tile, corner, ByLine<Length, WIDEST>{window});
+    else if (THIN && window.length == window.pitch &&
+             tsm::is_aligned<VEC>(corner, window.lines * window.pitch))
+        move(tile, corner, Joined{window});
+    else
+        move(tile, corner, ByLine<Length, 1>{window});
 }
 
 TSM_KERNEL transpose(float *__restrict__ out, const float *__restrict__ in, int rows, int cols) {
@@ -64,11 +110,10 @@ TSM_KERNEL transpose(float *__restrict__ out, const float *__restrict__ in, int 
     const tsm::tile_index index = tsm::banded_tile<BAND>(blockIdx.x, tsm::ceil_div(rows, TILE_ROWS),
                                                          tsm::ceil_div(cols, TILE_COLS));
     const int top = index.down * TILE_ROWS, left = index.across * TILE_COLS;
-    const bool aligned = tsm::is_aligned<VEC>(in, cols) && tsm::is_aligned<VEC>(out, rows);
-    in += (size_t)top * cols + left;
-    out += (size_t)left * rows + top;
-    if (aligned)
-        move_packs(tile, out, in, rows, cols, rows - top, cols - left);
-    else
-        move_floats(tile, out, in, rows, cols, rows - top, cols - left);
+    const unsigned height = min(rows - top, TILE_ROWS), width = min(cols - left, TILE_COLS);
+    move_in_best_layout<TILE_COLS>(tile, in + (size_t)top * cols + left,
+                                   {height, width, (unsigned)cols});
+    __syncthreads();
+    move_in_best_layout<TILE_ROWS>(tile, out + (size_t)left * rows + top,
+                                   {width, height, (unsigned)rows});
 }

@@ -60,6 +60,17 @@ template <class Value> TSM_DEVICE Value shuffle_xor(Value operand, int lane_bits
 
 #undef TSM_ACROSS_LANES
 
+// Orders the warp's accesses to shared memory.
+TSM_DEVICE void sync_warp() {
+#ifdef TSM_TARGET_HIP
+    __builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront");
+    __builtin_amdgcn_wave_barrier();
+    __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront");
+#else
+    __syncwarp();
+#endif
+}
+
 struct plus {
     template <class Value> TSM_DEVICE Value operator()(Value first, Value second) const {
         return first + second;
@@ -84,10 +95,11 @@ struct minimum {
     }
 };
 
-// Every lane gets the result.
-template <class Value, class Combine> TSM_DEVICE Value warp_reduce(Value operand, Combine combine) {
+// Over each group of Lanes neighbours, a power of two. Every lane gets its group's result.
+template <int Lanes = warp_size, class Value, class Combine>
+TSM_DEVICE Value warp_reduce(Value operand, Combine combine) {
 #pragma unroll
-    for (int distance = warp_size / 2; distance > 0; distance /= 2)
+    for (int distance = Lanes / 2; distance > 0; distance /= 2)
         operand = combine(operand, shuffle_xor(operand, distance));
     return operand;
 }

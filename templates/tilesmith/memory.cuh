@@ -88,6 +88,40 @@ TSM_DEVICE void store(Element *address, const pack<Element, Count> &elements) {
     *as_word = bit_cast<Word>(elements);
 }
 
+// A pack from an address that is aligned only to its elements. It touches no byte outside the pack.
+template <int Count, class Element>
+TSM_DEVICE pack<Element, Count> load_unaligned(const Element *address) {
+    if constexpr (sizeof(Element) == 2 && Count >= 4) {
+        // Whole words from the middle, and one element from each end if those straddle words.
+        const auto *halves = reinterpret_cast<const unsigned short *>(address);
+        const unsigned odd = (unsigned long long)address / 2 % 2;
+        const auto *middle = reinterpret_cast<const unsigned *>(halves + odd);
+        pack<unsigned, Count / 2> words;
+#pragma unroll
+        for (int at = 0; at < Count / 2 - 1; at++) words[at] = middle[at];
+        words[Count / 2 - 1] = odd ? halves[Count - 1] : middle[Count / 2 - 1];
+        if (odd) {
+#pragma unroll
+            for (int at = Count / 2 - 1; at > 0; at--)
+                words[at] = words[at] << 16 | words[at - 1] >> 16;
+            words[0] = words[0] << 16 | halves[0];
+        }
+        return bit_cast<pack<Element, Count>>(words);
+    } else {
+        pack<Element, Count> elements;
+#pragma unroll
+        for (int at = 0; at < Count; at++) elements[at] = address[at];
+        return elements;
+    }
+}
+
+// Asks for global memory that will be read soon. Only NVIDIA has such an instruction.
+TSM_DEVICE void prefetch(const void *address) {
+#ifdef TSM_TARGET_CUDA
+    asm volatile("prefetch.global.L1 [%0];" ::"l"(address));
+#endif
+}
+
 // Stores the elements that come before a row's end, `room` elements on. With `aligned`, the address
 // and the row's end must both be aligned to the pack.
 template <class Element, int Count>
@@ -104,19 +138,24 @@ TSM_DEVICE void store_clipped(Element *address, const pack<Element, Count> &elem
 
 // Starts a copy of 4, 8 or 16 bytes from global to shared memory, or of zeros where not `wanted`;
 // the source must be a valid address either way. Before Ampere, and on AMD, it is done on return.
-template <int Count, class Element>
+template <int Count, bool Streaming = false, class Element>
 TSM_DEVICE void copy_async(Element *to_shared, const Element *from_global, bool wanted = true) {
 #ifdef TSM_HAS_AMPERE
     constexpr int byte_count = sizeof(Element) * Count;
     const unsigned target = (unsigned)__cvta_generic_to_shared(to_shared);
-    if constexpr (byte_count == 16) // only this size can bypass the first-level cache
+    if constexpr (byte_count == 16 && Streaming)
+        asm volatile(
+            "{ .reg .b64 policy; createpolicy.fractional.L2::evict_first.b64 policy;"
+            "cp.async.cg.shared.global.L2::cache_hint [%0], [%1], 16, %2, policy; }" ::"r"(target),
+            "l"(from_global), "r"(wanted ? 16 : 0));
+    else if constexpr (byte_count == 16) // only this size can bypass the first-level cache
         asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(target),
                      "l"(from_global), "r"(wanted ? 16 : 0));
     else
         asm volatile("cp.async.ca.shared.global [%0], [%1], %2, %3;" ::"r"(target),
                      "l"(from_global), "n"(byte_count), "r"(wanted ? byte_count : 0));
 #else
-    store(to_shared, wanted ? load<Count>(from_global) : pack<Element, Count>{});
+    store(to_shared, wanted ? load<Count, Streaming>(from_global) : pack<Element, Count>{});
 #endif
 }
 
@@ -149,6 +188,13 @@ struct alignas(64) tensor_map {
 // For a dividend of at least 0. It cannot overflow.
 template <class Integer> TSM_DEVICE constexpr Integer ceil_div(Integer dividend, int divisor) {
     return dividend / divisor + (dividend % divisor != 0);
+}
+
+// An MI300X deals consecutive blocks to its eight dies in turn, and each die has a cache of its
+// own. This renumbers a grid's blocks so that those of one die are consecutive.
+template <int Dies> TSM_DEVICE unsigned block_by_die() {
+    const unsigned die = blockIdx.x % Dies, longer_dies = gridDim.x % Dies;
+    return die * (gridDim.x / Dies) + (die < longer_dies ? die : longer_dies) + blockIdx.x / Dies;
 }
 
 struct tile_index {

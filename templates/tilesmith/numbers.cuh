@@ -63,6 +63,27 @@ struct bfloat16 {
     }
 };
 
+// Eight-bit floats, which only widen. The OCP forms have a negative zero, and e5m2 has infinities.
+// AMD's FNUZ forms have neither: their bias is one more, and 0x80 is their only NaN.
+template <int FractionBits, bool Fnuz> struct float8 {
+    unsigned char encoding;
+
+    TSM_DEVICE operator float() const {
+        constexpr int bias = (1 << (6 - FractionBits)) - 1 + Fnuz;
+        const unsigned sign = (encoding & 0x80u) << 24, magnitude = encoding & 0x7fu;
+        if (Fnuz ? encoding == 0x80 : magnitude > (FractionBits == 2 ? 0x7c : 0x7e))
+            return bit_cast<float>(0x7fc00000);
+        if (!Fnuz && FractionBits == 2 && magnitude == 0x7c)
+            return bit_cast<float>(sign | 0x7f800000);
+        return bit_cast<float>(sign | magnitude << (23 - FractionBits)) *
+               bit_cast<float>((254 - bias) << 23);
+    }
+};
+
+using f8e4m3 = float8<3, false>;
+using f8e5m2 = float8<2, false>;
+using f8e4m3fnuz = float8<3, true>;
+using f8e5m2fnuz = float8<2, true>;
 using i8 = signed char;
 using i16 = short;
 using i32 = int;
@@ -124,9 +145,13 @@ TSM_DEVICE float infinity() {
     return bit_cast<float>(0x7f800000);
 }
 
+// The most negative finite float. As a running maximum's start, it keeps -inf - -inf from arising.
+constexpr float lowest_float = -3.40282347e38f;
+
+constexpr float log2_of_e = 1.44269504f;
+
 // The hardware's exponential. Results too small for a normal float may be 0.
-TSM_DEVICE float fast_exp(float exponent) {
-    exponent *= 1.44269504f;
+TSM_DEVICE float fast_exp2(float exponent) {
 #if defined(TSM_TARGET_CUDA)
     asm("ex2.approx.ftz.f32 %0, %0;" : "+f"(exponent));
     return exponent;
@@ -135,6 +160,10 @@ TSM_DEVICE float fast_exp(float exponent) {
 #else
     return exp2f(exponent);
 #endif
+}
+
+TSM_DEVICE float fast_exp(float exponent) {
+    return fast_exp2(exponent * log2_of_e);
 }
 
 } // namespace tsm

@@ -41,7 +41,7 @@ def test_hardware_tells_each_kind_of_fault(gpu, tilesmith):
 
 @pytest.mark.parametrize("spec", sorted((SOURCE / "configs").glob("*.yaml")), ids=lambda p: p.stem)
 def test_hardware_tunes_the_template(gpu, tilesmith, spec):
-    if "\nkernel:" not in "\n" + spec.read_text():
+    if "\nparameters:" not in "\n" + spec.read_text():
         pytest.skip("a sweep, not a spec")
     rows = tilesmith.rows("tune", spec, *DEVICE, "--budget", 5)
     assert rows and all(row["time_us"] > 0 for row in rows)

@@ -13,10 +13,10 @@ DEVICES = ["cpu", "cpu:64", "cuda:0", "hip:0"]
 SHORT_NAMES = "T: [1], N: [1], n: [1], i: [1], size: [1], width: [1], value: [1]"
 
 
-def require_all_right(tilesmith, device, spec, kernel, count):
+def require_all_right(tilesmith, device, spec, kernel, count, source=KERNELS):
     if not device.startswith("cpu"):
         tilesmith.need_gpu(device.split(":")[0])
-    path = tilesmith.write("spec.yaml", f"kernel: {kernel}\nsource: {KERNELS}\n{spec}")
+    path = tilesmith.write("spec.yaml", f"kernel: {kernel}\nsource: {source}\n{spec}")
     tilesmith("tune", path, "--device", device, "--strategy", "grid", "--timeout", "120s")
     trials = tilesmith.rows("trials", kernel)
     assert [(row["status"], row["message"]) for row in trials] == [("ok", "")] * count
@@ -66,6 +66,31 @@ arguments:
   - {{name: count, type: i32, value: length}}
 """
     require_all_right(tilesmith, device, spec, "convert", 2)
+
+
+def float8_values(fraction_bits, bias, specials):
+    exponent, fraction = np.divmod(np.arange(128), 2**fraction_bits)
+    significand = fraction / 2**fraction_bits + (exponent > 0)
+    magnitudes = significand * 2.0 ** (np.maximum(exponent, 1) - bias)
+    values = np.concatenate([magnitudes, -magnitudes]).astype(np.float32)
+    values[list(specials)] = list(specials.values())
+    return values
+
+
+@pytest.mark.parametrize("device", ["cpu", "cuda:0", "hip:0"])
+def test_eight_bit_floats_widen_exactly(tilesmith, device):
+    e5m2_nans = dict.fromkeys([0x7D, 0x7E, 0x7F, 0xFD, 0xFE, 0xFF], np.nan)
+    values = [
+        float8_values(3, 7, {0x7F: np.nan, 0xFF: np.nan}),
+        float8_values(2, 15, {0x7C: np.inf, 0xFC: -np.inf, **e5m2_nans}),
+        float8_values(3, 8, {0x80: np.nan}),
+        float8_values(2, 16, {0x80: np.nan}),
+    ]
+    assert [row[np.isfinite(row)].max() for row in values] == [448, 57344, 240, 57344]
+    np.save(tilesmith.folder / "out.npy", np.concatenate(values).view(np.uint32))
+    spec = "launch: {block: [256], grid: [1]}\n"
+    spec += "arguments: [{name: out, type: u32, count: 1024, role: out, expected: out.npy}]\n"
+    require_all_right(tilesmith, device, spec, "widen", 1, KERNELS.with_name("float8.cu"))
 
 
 @pytest.mark.parametrize("device", DEVICES)

@@ -1,137 +1,125 @@
-"""Every template is right at awkward shapes, and compiles for both vendors."""
+"""Every template is right at awkward shapes on the cpu device, and compiles for both vendors."""
 
-import re
-
+import numpy as np
 import pytest
 from harness import SOURCE
+from template_paths import (
+    CONFIGS,
+    FEW_LANES,
+    HOPPER,
+    PORTABLE,
+    ROW_IN_TWO,
+    attention,
+    decoding,
+    each,
+    failures,
+    whole_config,
+)
 
-CONFIGS = SOURCE / "configs"
-
-# Changes to each default that reach its fastest path.
-ROW = "BLOCK=256,VEC=4,ITEMS=8,STREAM=1"
-FAST = {
-    "transpose": "TILE_ROWS=64,TILE_COLS=64,VEC=4,BAND=16,STREAM=1",
-    "sum": "VEC=4,UNROLL=4,BLOCKS=8,STREAM=1",
-    "softmax": ROW,
-    "layer_norm": ROW,
-    "rms_norm": ROW,
-    "stencil": "VEC=4,STRIP=4",
-    "convolution": "BLOCK_X=4,BLOCK_Y=64,RUN=16,VEC=4",
-    "gemm": "BM=128,BN=256,BK=16,TM=8,TN=16,VEC=4,BAND=8,ORDER=2",
-    "half_gemm": "BM=128,BN=128,BK=32,WARPS_N=4",
+# A word or a define costs a compile, and other values of a shape cost almost nothing.
+ROWS = ["rows=19,cols=333", "rows=2,cols=8200", "rows=35,cols=2"]
+PRODUCTS = ["m=130,n=136,k=144", "m=1,n=67,k=35", "m=20,n=3,k=333"]
+SMALL = {
+    "transpose": ["rows=260,cols=136", "rows=67,cols=131", "rows=3,cols=300", "rows=302,cols=3"],
+    "softmax": [f"{shape},dtype=f32" for shape in ROWS],
+    "layer_norm": [f"{shape},dtype=bf16" for shape in ROWS],
+    "rms_norm": [f"{shape},dtype=f16" for shape in ROWS],
+    "gemm": PRODUCTS,
+    "half_gemm": [f"{shape},dtype=bf16" for shape in PRODUCTS],
+    "fp8_gemm": [f"{shape},dtype=f8e4m3" for shape in PRODUCTS],
+    "attention": [attention(*lengths, 1, 64, "bf16") for lengths in [(70, 150), (131, 40)]],
+    "paged_attention": [decoding(300, 16, 128, "bf16"), decoding(37, 16, 128, "bf16", heads=40)],
 }
-WGMMA = "WGMMA=1,BM=128,BN=256,BK=64,WARPS_M=8,WARPS_N=1,PAD=0,STAGES=4,CLUSTER=2,BAND=16"
-NVIDIA_ONLY = [
-    ("gemm", FAST["gemm"] + ",ASYNC=1,STAGES=3"),
-    ("half_gemm", WGMMA),
-    ("half_gemm", "WGMMA=1,BM=64,BN=128,BK=64,WARPS_M=4,WARPS_N=1,PAD=0,STAGES=3"),
-]
 
 
-def default_and_fastest(name):
-    return ["--config", "REGS=0", "--config", FAST[name]]  # every default has no budget
+def check(tilesmith, name, changes, *options):
+    """The rows of one run of `check`, none of which failed."""
+    configs = [whole_config(name, change) for change in changes]
+    rows = tilesmith.rows("check", CONFIGS / f"{name}.yaml", *each("config", configs), *options)
+    assert not failures(rows)
+    return rows
 
 
-def failures(rows):
-    return [(row["config"], row.get("message")) for row in rows if row["status"] != "ok"]
+def compiled(tilesmith, name, changes, target, shape=None):
+    tilesmith.need_compiler("cuda" if target.startswith("sm") else "hip")
+    shapes = [shape] if shape else SMALL.get(name, [])[:1]
+    options = ["--lanes", "none", "--target", target, *each("shape", shapes)]
+    rows = check(tilesmith, name, changes, *options)
+    assert len(rows) == len(changes)
+    return rows
 
 
 def test_every_shipped_template_is_listed_here():
-    assert {path.stem for path in (SOURCE / "templates").glob("*.cu")} == set(FAST)
+    assert {path.stem for path in (SOURCE / "templates").glob("*.cu")} == set(PORTABLE)
 
 
-@pytest.mark.parametrize("name", FAST)
+@pytest.mark.parametrize("name", PORTABLE)
 def test_right_at_32_and_64_lanes(tilesmith, name):
-    check = ["check", CONFIGS / f"{name}.yaml", "--target", "none"]
-    rows = tilesmith.rows(*check, *default_and_fastest(name))
-    assert not failures(rows)
-    assert sum(row["lanes"] == 32 for row in rows) >= 2 <= sum(row["lanes"] == 64 for row in rows)
-
-
-@pytest.mark.parametrize(("backend", "target"), [("cuda", "sm_90"), ("hip", "gfx942")])
-@pytest.mark.parametrize("name", FAST)
-def test_compiles(tilesmith, name, backend, target):
-    tilesmith.need_compiler(backend)
-    check = ["check", CONFIGS / f"{name}.yaml", "--lanes", "none", "--target", target]
-    rows = tilesmith.rows(*check, *default_and_fastest(name))
-    assert len(rows) >= 2 and not failures(rows)
-
-
-@pytest.mark.parametrize(("name", "changes"), NVIDIA_ONLY)
-def test_hoppers_paths_compile_without_spills(tilesmith, name, changes):
-    tilesmith.need_compiler("cuda")
-    options = ["--lanes", "none", "--target", "sm_90", "--config", changes]
-    rows = tilesmith.rows("check", CONFIGS / f"{name}.yaml", *options)
-    assert {(row["status"], row["spill_bytes"]) for row in rows} == {("ok", 0)}
+    changes = ["", *PORTABLE[name]]
+    rows = check(tilesmith, name, changes, "--target", "none", *each("shape", SMALL.get(name, [])))
+    assert sorted(row["lanes"] for row in rows) == [32] * len(changes) + [64] * len(changes)
 
 
 @pytest.mark.parametrize(
-    ("backend", "target"),
-    [("cuda", "sm_75"), ("cuda", "sm_100"), ("hip", "gfx90a"), ("hip", "gfx1100")],
+    ("name", "changes", "shape"),
+    [
+        ("attention", "DIES=8", attention(65, 67, 0, 128, "f16", batch=3, heads=2)),
+        ("fp8_gemm", "BM=32,BN=32,DIES=8", "m=100,n=90,k=80,dtype=f8e4m3fnuz"),
+    ],
 )
-def test_the_matrix_product_compiles_for_other_generations(tilesmith, backend, target):
-    tilesmith.need_compiler(backend)
-    options = ["--lanes", "none", "--target", target, "--sample", 0]
-    options += ["--shape", "m=512,n=512,k=512,dtype=bf16"]
-    rows = tilesmith.rows("check", CONFIGS / "half_gemm.yaml", *options)
-    assert rows and not failures(rows)
+def test_right_with_amds_tile_order_and_other_words(tilesmith, name, changes, shape):
+    assert check(tilesmith, name, [changes], "--target=none", "--lanes=64", f"--shape={shape}")
 
 
-def run_on_gpu(tilesmith, backend, name, changes, shapes):
-    """Verifies one configuration, by making it the default of a copy of the spec."""
-    tilesmith.need_gpu(backend)
-    device = next(row for row in tilesmith.rows("devices") if row["device"] == f"{backend}:0")
-    if "WGMMA=1" in changes and device["arch"] != "sm_90":
-        pytest.skip("needs Hopper")
-    text = (CONFIGS / f"{name}.yaml").read_text().replace("../templates", f"{SOURCE}/templates")
-    before, default, after = re.split(r"(?s)(\ndefault:\s*\{.*?\})", text)
-    for parameter, value in (change.split("=") for change in changes.split(",")):
-        default, count = re.subn(rf"\b{parameter}: \d+", f"{parameter}: {value}", default)
-        assert count == 1
-    spec = tilesmith.write("spec.yaml", before + default + after)
-    options = ["--device", f"{backend}:0", "--budget", 1, "--cache", "warm", "--timeout", "60s"]
-    rows = tilesmith.rows("tune", spec, *options, *(f"--shape={shape}" for shape in shapes))
-    assert len(rows) == len(shapes) and all(row["default_time_us"] for row in rows)
+def test_softmax_where_whole_parts_of_a_row_are_masked(tilesmith):
+    logits = np.random.default_rng(0).normal(-200, 3, (2, 700)).astype(np.float32)
+    logits[:, :600] = -np.inf
+    np.save(tilesmith.folder / "logits.npy", logits)
+    text = (CONFIGS / "softmax.yaml").read_text().replace("../templates", f"{SOURCE}/templates")
+    masked = text.replace("{from: -4, to: 4}", "logits.npy")
+    assert masked != text
+    options = ["--target=none", "--lanes=32", "--shape=rows=2,cols=700,dtype=f32"]
+    options += each("config", [FEW_LANES, ROW_IN_TWO])
+    rows = tilesmith.rows("check", tilesmith.write("masked.yaml", masked), *options)
+    assert len(rows) == 2 and not failures(rows)
 
 
-GRIDS = ["rows=1031,cols=2052", "rows=1028,cols=1031", "rows=1,cols=1"]
-ROWS = ["rows=5,cols=20000,dtype=bf16", "rows=3,cols=333,dtype=f16", "rows=1,cols=1,dtype=f32"]
-PRODUCTS = ["m=2100,n=2568,k=392", "m=300,n=267,k=333", "m=1,n=8,k=8"]
-AWKWARD = {
-    "transpose": [*GRIDS, "rows=1028,cols=2052"],
-    "sum": ["n=3000001", "n=1"],
-    "softmax": ROWS,
-    "layer_norm": ROWS,
-    "rms_norm": ROWS,
-    "stencil": GRIDS,
-    "convolution": [f"{s},filter_size={size}" for s, size in zip(GRIDS, (15, 4, 1), strict=True)],
-    "gemm": PRODUCTS,
-    "half_gemm": [f"{shape},dtype={dtype}" for shape in PRODUCTS for dtype in ("f16", "bf16")],
-}
-
-HUGE_GRID = "rows=65540,cols=32772"
-HUGE_PRODUCTS = ["m=65540,n=32776,k=32", "m=524300,n=8,k=4104", "m=1,n=524304,k=4104"]
-HUGE = {
-    "transpose": [HUGE_GRID],
-    "sum": [f"n={2**31 + 12345}"],
-    "softmax": [f"{HUGE_GRID},dtype=bf16"],
-    "layer_norm": [f"{HUGE_GRID},dtype=bf16"],
-    "rms_norm": [f"{HUGE_GRID},dtype=bf16"],
-    "stencil": [HUGE_GRID],
-    "convolution": [f"{HUGE_GRID},filter_size=3"],
-    "gemm": HUGE_PRODUCTS,
-    "half_gemm": [f"{shape},dtype=bf16" for shape in HUGE_PRODUCTS],
-}
-ON_GPU = [(backend, *case) for backend in ("cuda", "hip") for case in FAST.items()]
-ON_GPU += [("cuda", *case) for case in NVIDIA_ONLY]
+@pytest.mark.parametrize("name", PORTABLE)
+def test_compiles_for_amd_and_the_default_does_not_spill(tilesmith, name):
+    default, _ = compiled(tilesmith, name, ["", PORTABLE[name][-1]], "gfx942")
+    assert default["spill_bytes"] == 0
 
 
-@pytest.mark.parametrize(("backend", "name", "changes"), ON_GPU)
-def test_gpu_at_awkward_shapes(tilesmith, backend, name, changes):
-    run_on_gpu(tilesmith, backend, name, changes, AWKWARD[name])
+@pytest.mark.parametrize("name", PORTABLE)
+def test_compiles_for_hopper_and_its_own_paths_do_not_spill(tilesmith, name):
+    _, *hoppers = compiled(tilesmith, name, ["", *HOPPER.get(name, [])], "sm_90")
+    assert not [row["config"] for row in hoppers if row["spill_bytes"]]
 
 
-@pytest.mark.parametrize(("backend", "name", "changes"), ON_GPU)
-def test_gpu_past_2_to_the_31_elements(tilesmith, backend, name, changes):
-    """Needs about 40 GB of the GPU's memory."""
-    run_on_gpu(tilesmith, backend, name, changes, HUGE[name])
+@pytest.mark.parametrize(
+    ("name", "target", "shape"),
+    [
+        ("half_gemm", "sm_75", None),
+        ("half_gemm", "sm_100", None),
+        ("half_gemm", "gfx90a", None),
+        ("half_gemm", "gfx1100", None),
+        ("fp8_gemm", "sm_80", None),
+        ("fp8_gemm", "gfx942", "m=64,n=64,k=64,dtype=f8e4m3fnuz"),
+    ],
+)
+def test_the_matrix_units_of_other_generations_compile(tilesmith, name, target, shape):
+    compiled(tilesmith, name, [PORTABLE[name][1]], target, shape)
+
+
+@pytest.mark.parametrize(
+    ("name", "shapes"),
+    [
+        ("softmax", ["rows=1,cols=128256,dtype=f32", "rows=1048576,cols=32,dtype=bf16"]),
+        ("transpose", ["rows=3,cols=16777216", "rows=5,cols=5"]),
+        ("gemm", ["m=128,n=128,k=65536", "m=8,n=4096,k=4096", "m=30,n=30,k=30"]),
+        ("half_gemm", ["m=1,n=4096,k=14336,dtype=bf16", "m=768,n=768,k=32768,dtype=bf16"]),
+    ],
+)
+def test_hints_leave_a_small_space_with_a_choice_in_it(tilesmith, name, shapes):
+    rows = tilesmith.rows("space", name, "--target=sm_90,gfx942", *each("shape", shapes))
+    assert all(4 <= row["valid"] <= 400 for row in rows), rows
