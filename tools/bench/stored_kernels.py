@@ -7,6 +7,7 @@ from pathlib import Path
 
 Shape = Mapping[str, int | str]
 SCALAR = 0  # a kind of operand
+OPERATIONS = 4  # a flag of the store
 CURRENT_GPU = -1
 
 
@@ -40,7 +41,7 @@ class Store:
         self.library = ctypes.CDLL(str(build.resolve() / "libtilesmith.so"))
         self.message = ctypes.create_string_buffer(512)
         self.store, self.gpu = c_void_p(), c_void_p()
-        self.call("tsm_store_open", bytes(database), 0, byref(self.store))
+        self.call("tsm_store_open", bytes(database), OPERATIONS, byref(self.store))
         self.call("tsm_gpu_detect", self.store, CURRENT_GPU, byref(self.gpu))
 
     def call(self, function: str, *arguments: object) -> None:
@@ -72,10 +73,11 @@ class Store:
 
     def launcher(self, choice: Choice, given: Sequence[int | float]) -> Callable[[], None]:
         """`given` has, in order, an address for each buffer and a value for each float. The library
-        works the other arguments out. Launches go to the default stream."""
+        works the other arguments out, and supplies scratch that is left off. Launches go to the
+        default stream."""
         values = [ctypes.c_float(one) if isinstance(one, float) else c_void_p(one) for one in given]
         open_slots = [i for i, one in enumerate(self.operands(choice)) if not one.is_supplied]
-        by_slot = dict(zip(open_slots, values, strict=True))
+        by_slot = dict(zip(open_slots, values, strict=False))
 
         def launch() -> None:
             arguments = (c_void_p * choice.argument_count)()

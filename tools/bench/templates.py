@@ -1,12 +1,13 @@
 #!/usr/bin/env python3
-"""Tunes the templates, and times each default and winner beside its peer. Needs a GPU and PyTorch.
+"""Tunes the templates, and times each winner beside its peers. Needs a GPU and PyTorch.
 
-    templates.py [--build build] [--db templates.db] [--budget 200] [--only gemm ...]
+    templates.py [--sets applications ...] [--only gemm ...] [--budget 60] [--json FILE]
+    templates.py --start configs/winners/h100.json --budget 1    # only the known winners
 
-All are timed in one loop, taking turns: a write of twice the last-level cache, a short wait that
-lets the host run ahead, and one launch between two events. The median counts. Defaults and winners
-are launched through libtilesmith, and their output must agree with PyTorch's. `--flush read`
-evicts by reading, which leaves the timed launch no dirty lines to write back.
+All are timed in one loop, taking turns: a write of twice the last-level cache, a wait that lets the
+host run ahead, and one call between two events. The median counts. Winners are launched through
+libtilesmith, and must agree with the first peer's output and, bit for bit, with their own.
+`--flush read` evicts by reading, which leaves the timed call no dirty lines to write back.
 """
 
 import argparse
@@ -14,123 +15,71 @@ import json
 import statistics
 import subprocess
 import sys
-import time
-from collections.abc import Callable
-from dataclasses import dataclass
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import torch
-from stored_kernels import Shape, Store
-from torch.nn import functional
+from stored_kernels import Store
+from templates_cases import CASES, Call, Case
+from templates_report import Row, print_report
+from templates_shapes import SETS, Problem
 
 CONFIGS = Path(__file__).resolve().parents[2] / "configs"
-TYPES = {"f32": torch.float32, "f16": torch.float16, "bf16": torch.bfloat16}
 LARGEST_ERROR = {torch.float32: 1e-5, torch.float16: 1e-3, torch.bfloat16: 8e-3}
-EPSILON, CENTER, NEIGHBOR = 1e-5, 0.6, 0.1
-GATE_CYCLES = 200_000
-
-Call = Callable[[], object]
+GATE_CYCLES, WARM_UP, COMPILING_PROCESSES = 600_000, 3, 4
 
 
-@dataclass
-class Case:
-    """One template at one shape. The first argument is the output."""
-
-    arguments: list[Any]
-    pytorch: Callable[[], Any]
-    work: int  # bytes, or for a peer other than "copy" floating-point operations
-    peer: str  # "copy", "cuBLAS", or "" for none
+def problems_of(options: argparse.Namespace) -> list[tuple[str, Problem]]:
+    everything = [(name, problem) for name in options.sets for problem in SETS[name]]
+    return [(name, problem) for name, problem in everything if problem[0] in options.only]
 
 
-def random(shape: Shape, *sizes: str | int) -> Any:
-    dimensions = [int(shape[size]) if isinstance(size, str) else size for size in sizes]
-    values = torch.rand(dimensions, device="cuda") * 2 - 1
-    return values.to(TYPES[str(shape.get("dtype", "f32"))])
+def tune(options: argparse.Namespace) -> None:
+    def tilesmith(*arguments: Any) -> None:
+        command = [options.build / "tilesmith", *arguments, "--db", options.db]
+        subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
+
+    if options.start:  # another device's winner is always tried
+        tilesmith("import", options.start, "--device-name", "an earlier run")
+    shapes: dict[str, list[Any]] = {}
+    for _, (kernel, shape) in problems_of(options):
+        shapes.setdefault(kernel, []).append(shape)
+    entries = [{"spec": f"{CONFIGS}/{kernel}.yaml", "shapes": shapes[kernel]} for kernel in shapes]
+    with tempfile.NamedTemporaryFile("w", suffix=".yaml") as sweep:
+        print(json.dumps(entries), file=sweep, flush=True)
+        tilesmith("sweep", sweep.name, "--budget", str(options.budget), "--device", "cuda:0")
 
 
-def transpose(shape: Shape) -> Case:
-    x, out = random(shape, "rows", "cols"), random(shape, "cols", "rows")
-    return Case([out, x], lambda: x.t().contiguous(), 2 * x.nbytes, "copy")
+def compile_peers(options: argparse.Namespace) -> None:
+    for _, (kernel, shape) in problems_of(options)[options.compile :: COMPILING_PROCESSES]:
+        compiled = CASES[kernel](shape).peers.get("torch.compile")
+        if compiled:
+            compiled()
 
 
-def total(shape: Shape) -> Case:
-    x = random(shape, "n").abs()
-    units = torch.cuda.get_device_properties(0).multi_processor_count
-    mailboxes = torch.zeros(32 * units, dtype=torch.int64, device="cuda")
-    return Case([random(shape, 1), x, mailboxes], x.sum, x.nbytes, "copy")
+@contextmanager
+def peers_compiling() -> Iterator[None]:
+    """Fills torch.compile's cache meanwhile. Its choices by timing are not kept."""
+    commands = [[sys.executable, *sys.argv, f"--compile={i}"] for i in range(COMPILING_PROCESSES)]
+    children = [subprocess.Popen(command, stderr=subprocess.DEVNULL) for command in commands]
+    try:
+        yield
+    finally:
+        for child in children:
+            child.wait()
 
 
-def over_rows(shape: Shape, pytorch: Callable[[Any], Any], *others: Any) -> Case:
-    x = random(shape, "rows", "cols")
-    return Case([torch.empty_like(x), x, *others], lambda: pytorch(x), 2 * x.nbytes, "copy")
-
-
-def softmax(shape: Shape) -> Case:
-    return over_rows(shape, lambda x: x.softmax(1))
-
-
-def layer_norm(shape: Shape) -> Case:
-    rest = random(shape, "cols"), random(shape, "cols"), EPSILON
-    return over_rows(shape, lambda x: functional.layer_norm(x, x.shape[1:], *rest), *rest)
-
-
-def rms_norm(shape: Shape) -> Case:
-    rest = random(shape, "cols"), EPSILON
-    return over_rows(shape, lambda x: functional.rms_norm(x, x.shape[1:], *rest), *rest)
-
-
-def stencil(shape: Shape) -> Case:
-    x = random(shape, "rows", "cols")
-
-    def pytorch() -> Any:
-        wide = functional.pad(x[None], (1, 1, 1, 1), mode="replicate")[0]
-        around = wide[:-2, 1:-1] + wide[2:, 1:-1] + wide[1:-1, :-2] + wide[1:-1, 2:]
-        return CENTER * x + NEIGHBOR * around
-
-    return Case([torch.empty_like(x), x, CENTER, NEIGHBOR], pytorch, 2 * x.nbytes, "copy")
-
-
-def convolution(shape: Shape) -> Case:
-    x, taps = random(shape, "rows", "cols"), random(shape, "filter_size", "filter_size")
-
-    def pytorch() -> Any:
-        return functional.conv2d(x[None, None], taps[None, None], padding="same")
-
-    return Case([torch.empty_like(x), x, taps], pytorch, 2 * x.numel() * taps.numel(), "")
-
-
-def gemm(shape: Shape) -> Case:
-    c, a, b = random(shape, "m", "n"), random(shape, "m", "k"), random(shape, "k", "n")
-    return Case([c, a, b, 1.0], lambda: a @ b, 2 * c.numel() * len(b), "cuBLAS")
-
-
-def half_gemm(shape: Shape) -> Case:
-    c, a, b = random(shape, "m", "n"), random(shape, "m", "k"), random(shape, "n", "k")
-    return Case([c, a, b], lambda: a @ b.t(), 2 * len(a) * b.numel(), "cuBLAS")
-
-
-CASES: dict[str, Callable[[Shape], Case]] = {
-    "transpose": transpose,
-    "sum": total,
-    "softmax": softmax,
-    "layer_norm": layer_norm,
-    "rms_norm": rms_norm,
-    "stencil": stencil,
-    "convolution": convolution,
-    "gemm": gemm,
-    "half_gemm": half_gemm,
-}
-
-
-def median_seconds(calls: dict[str, Call], options: argparse.Namespace) -> dict[str, float]:
+def median_microseconds(calls: dict[str, Call], options: argparse.Namespace) -> dict[str, float]:
     cache_bytes = torch.cuda.get_device_properties(0).L2_cache_size
     flush = torch.zeros(2 * cache_bytes // 4, device="cuda")
     evict = flush.sum if options.flush == "read" else flush.zero_
     times: dict[str, list[float]] = {name: [] for name in calls}
     start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
-    names, warm_up = list(calls), 5
-    for turn in range(warm_up + options.samples):
+    names = list(calls)
+    for turn in range(WARM_UP + options.samples):
         # The order rotates, so that none always follows the one that draws the most power.
         for name in names[turn % len(names) :] + names[: turn % len(names)]:
             evict()
@@ -139,81 +88,71 @@ def median_seconds(calls: dict[str, Call], options: argparse.Namespace) -> dict[
             calls[name]()
             end.record()
             end.synchronize()
-            times[name].append(start.elapsed_time(end) / 1e3)
-    return {name: statistics.median(seconds[warm_up:]) for name, seconds in times.items()}
+            times[name].append(start.elapsed_time(end) * 1e3)
+    return {name: statistics.median(samples[WARM_UP:]) for name, samples in times.items()}
 
 
 def require_agreement(case: Case, launch: Call, what: str) -> None:
-    out = case.arguments[0].fill_(float("nan"))
-    launch()
-    expected = case.pytorch().reshape(out.shape).double()
+    out = case.arguments[0]
+    results = []
+    for _ in range(2):
+        out.fill_(float("nan"))
+        launch()
+        results.append(out.clone())
+    expected = next(iter(case.peers.values()))().reshape(out.shape).double()
     error = float((out.double() - expected).norm() / expected.norm())
     if not error <= LARGEST_ERROR[out.dtype]:
-        sys.exit(f"{what} differs from PyTorch by {error:.2g}")
+        sys.exit(f"{what} differs from its peer by {error:.2g}")
+    if not torch.equal(*results):
+        sys.exit(f"{what} differs from run to run")
 
 
-def measure(store: Store, kernel: str, shape: Shape, options: argparse.Namespace) -> list[str]:
-    """A row of the table."""
+def measure(store: Store, group: str, problem: Problem, options: argparse.Namespace) -> Row:
+    kernel, shape = problem
     case = CASES[kernel](shape)
     given = [one if isinstance(one, float) else one.data_ptr() for one in case.arguments]
-    calls: dict[str, Call] = {}
-    for name in ("default", "tuned"):
-        calls[name] = store.launcher(store.look_up(kernel, shape, name == "default"), given)
-        require_agreement(case, calls[name], f"the {name} {kernel}")
-    calls["PyTorch"] = case.pytorch
-    source = case.arguments[1]
-    if case.peer == "copy":
-        spare = torch.empty_like(source)
-        calls["copy"] = lambda: spare.copy_(source)
-
-    unit, scale, digits = ("GB/s", 1e9, 0) if case.peer == "copy" else ("TFLOP/s", 1e12, 1)
-    rates = {
-        name: (2 * source.nbytes if name == "copy" else case.work) / seconds / scale
-        for name, seconds in median_seconds(calls, options).items()
-    }
-    cells = [f"{kernel} {shape.get('dtype', 'f32')}", unit]
-    cells += [f"{rates[name]:,.{digits}f}" for name in ("default", "tuned", "PyTorch")]
-    if not case.peer:
-        return [*cells, "", ""]
-    peer = rates.get("copy", rates["PyTorch"])
-    return [*cells, f"{case.peer} {peer:,.{digits}f}", f"{rates['tuned'] / peer:.1%}"]
-
-
-def tune(options: argparse.Namespace, kernel: str) -> list[Any]:
-    command = [options.build / "tilesmith", "tune", CONFIGS / f"{kernel}.yaml", "--json"]
-    command += ["--db", options.db, "--budget", str(options.budget), "--timeout", "3s"]
-    output = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
-    return [json.loads(line) for line in output.splitlines()]
+    choice = store.look_up(kernel, shape)
+    calls = {"tuned": store.launcher(choice, given), **case.peers}
+    require_agreement(case, calls["tuned"], f"{kernel} at {shape}")
+    if case.bytes:
+        source, target = torch.randn(2, case.bytes // 8, device="cuda")
+        calls["copy"] = lambda: target.copy_(source)
+    times = median_microseconds(calls, options)
+    ours, copy = times.pop("tuned"), times.pop("copy", None)
+    work = case.flops, case.bytes
+    return Row(group, kernel, shape, choice.config.decode(), ours, times, copy, *work)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--build", type=Path, default=Path("build"))
     parser.add_argument("--db", type=Path, default=Path("templates.db"))
-    parser.add_argument("--budget", type=int, default=200, help="trials for each shape")
-    parser.add_argument("--samples", type=int, default=40)
-    parser.add_argument("--flush", choices=["write", "read"], default="write")
+    parser.add_argument("--sets", nargs="+", choices=list(SETS), default=list(SETS))
     parser.add_argument("--only", nargs="+", choices=list(CASES), default=list(CASES))
+    parser.add_argument("--start", type=Path, help="exported winners, to be tried first")
+    parser.add_argument("--budget", type=int, default=60, help="trials a shape; 0 does not tune")
+    parser.add_argument("--samples", type=int, default=30)
+    parser.add_argument("--flush", choices=["write", "read"], default="write")
+    parser.add_argument("--json", type=Path, help="add a line for each shape to this file")
+    parser.add_argument("--compile", type=int, help=argparse.SUPPRESS)
     options = parser.parse_args()
-
-    start = time.monotonic()
-    winners = [winner for kernel in options.only for winner in tune(options, kernel)]
-    trials = sum(winner["measured"] for winner in winners)
-    print(f"{winners[0]['device']}: {trials} new trials in {time.monotonic() - start:.0f} s")
-    print(f"PyTorch {torch.__version__}, without TF32\n")
     torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = False
+    if options.compile is not None:
+        return compile_peers(options)
+    if options.budget:
+        with peers_compiling():
+            tune(options)
+
     torch.zeros(1, device="cuda")  # gives the thread the context that the library will use
     store = Store(options.build, options.db)
-
-    print("| Template | Unit | Default | Tuned | PyTorch | Peer | Ratio |")
-    print("|---|---|--:|--:|--:|--:|--:|")
-    for winner in winners:
-        row = measure(store, winner["kernel"], winner["shape"], options)
-        print("|", " | ".join(row), "|", flush=True)
-    print()
-    for winner in winners:
-        config = store.look_up(winner["kernel"], winner["shape"]).config.decode()
-        print(winner["kernel"], winner["shape"].get("dtype", "f32"), config)
+    rows = []
+    for group, problem in problems_of(options):
+        rows.append(measure(store, group, problem, options))
+        if options.json:
+            with options.json.open("a") as lines:
+                print(json.dumps(rows[-1]._asdict()), file=lines)
+    print(f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__} without TF32")
+    print_report(rows)
 
 
 if __name__ == "__main__":

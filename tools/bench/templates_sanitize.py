@@ -14,7 +14,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from stored_kernels import SCALAR, Shape, Store
+from stored_kernels import SCALAR, Operand, Shape, Store
 
 GRIDS: list[Shape] = [{"rows": 260, "cols": 520}, {"rows": 67, "cols": 131}]
 ROWS: list[Shape] = [
@@ -22,7 +22,9 @@ ROWS: list[Shape] = [
     for cols in (1000, 20000, 333)
     for dtype in ("f32", "bf16")
 ]
-PRODUCTS: list[Shape] = [{"m": 260, "n": 264, "k": 392}, {"m": 5, "n": 67, "k": 333}]
+PRODUCTS: list[Shape] = [{"m": 260, "n": 264, "k": 400}, {"m": 5, "n": 67, "k": 333}]
+HEADS: Shape = {"batch": 2, "heads": 4, "kv_heads": 2, "head_size": 128, "dtype": "bf16"}
+CACHED_KEYS = 333
 SHAPES: dict[str, list[Shape]] = {
     "transpose": GRIDS,
     "sum": [{"n": 300001}, {"n": 1}],
@@ -33,6 +35,11 @@ SHAPES: dict[str, list[Shape]] = {
     "convolution": [{**shape, "filter_size": 15} for shape in GRIDS],
     "gemm": PRODUCTS,
     "half_gemm": [{**shape, "dtype": dtype} for shape in PRODUCTS for dtype in ("f16", "bf16")],
+    "fp8_gemm": [{**shape, "dtype": "f8e4m3"} for shape in PRODUCTS],
+    "attention": [
+        {**HEADS, "q_length": 200, "kv_length": 421, "causal": causal} for causal in (0, 1)
+    ],
+    "paged_attention": [{**HEADS, "length": CACHED_KEYS, "page_size": 16}],
 }
 
 
@@ -43,10 +50,12 @@ def launch_all(options: argparse.Namespace) -> None:
         if status := getattr(driver, function)(*arguments):
             sys.exit(f"{function} failed with {status}")
 
-    def zeroed(size: int) -> int:
-        address = ctypes.c_uint64()
-        call("cuMemAlloc_v2", ctypes.byref(address), ctypes.c_size_t(size))
-        call("cuMemsetD8_v2", address, 0, ctypes.c_size_t(size))
+    def allocate(operand: Operand) -> int:
+        address, size = ctypes.c_uint64(), ctypes.c_size_t(max(operand.bytes, 1))
+        call("cuMemAlloc_v2", ctypes.byref(address), size)
+        call("cuMemsetD8_v2", address, 0, size)
+        if operand.name == b"lengths":
+            call("cuMemsetD32_v2", address, CACHED_KEYS, ctypes.c_size_t(operand.bytes // 4))
         return address.value
 
     # memcheck counts it as an error when the library asks for a context and finds none.
@@ -58,9 +67,7 @@ def launch_all(options: argparse.Namespace) -> None:
     for shape in SHAPES[options.launch]:
         choice = store.look_up(options.launch, shape)
         wanted = [operand for operand in store.operands(choice) if not operand.is_supplied]
-        store.launcher(
-            choice, [0.5 if one.kind == SCALAR else zeroed(one.bytes) for one in wanted]
-        )()
+        store.launcher(choice, [0.5 if one.kind == SCALAR else allocate(one) for one in wanted])()
         call("cuCtxSynchronize")
 
 
