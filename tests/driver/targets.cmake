@@ -2,7 +2,8 @@
 add_library(hip_double_rtc OBJECT driver/hip_double/rtc.c)
 foreach(version 6 7)
   add_library(hip_double_rtc_${version} MODULE $<TARGET_OBJECTS:hip_double_rtc>)
-  add_library(hip_double_runtime_${version} MODULE driver/hip_double/runtime.c)
+  add_library(hip_double_runtime_${version} MODULE driver/hip_double/runtime.c
+              driver/hip_double/programs.c)
   target_compile_definitions(hip_double_runtime_${version} PRIVATE DOUBLE_HIP_VERSION=${version})
   set_target_properties(hip_double_rtc_${version} PROPERTIES OUTPUT_NAME hiprtc)
   set_target_properties(hip_double_runtime_${version} PROPERTIES OUTPUT_NAME amdhip64)

@@ -1,6 +1,8 @@
 /* tilesmith tune: finds and stores a spec's winner at each shape. */
 #include <math.h>
+#include <signal.h>
 #include <stdio.h>
+#include <sys/prctl.h>
 
 #include "search/search.h"
 #include "tools/cli/cover_summary.h"
@@ -21,7 +23,7 @@ static const double shares_of_range = 8;
 typedef struct tuning {
     tsm_words given_shapes, given_ranges;
     tsm_measuring measuring;
-    const char *database, *strategy, *misses, *log_path;
+    const char *database, *strategy, *misses, *log_path, *caller;
     int64_t budget, seed, most_binaries;
     double seconds;
     bool json, no_prior, retry;
@@ -212,7 +214,8 @@ static tsm_status tune(tuning *self, const char *spec_path, tsm_error *error) {
         return tsm_fail(error, TSM_ERROR_INPUT, "give --shape or --misses, not both");
     TSM_TRY(tsm_measuring_options(&self->measuring, &options, error));
     TSM_TRY(tsm_search_check_name(self->strategy, error));
-    TSM_TRY(tsm_spec_load(spec_path, &self->spec, error));
+    if (self->caller) prctl(PR_SET_PDEATHSIG, SIGTERM);
+    TSM_TRY(tsm_spec_load_for_caller(spec_path, self->caller, &self->spec, error));
     tsm_print_source_remarks(self->spec);
     TSM_TRY(parse_shapes(self, error));
     TSM_TRY(tsm_evaluator_open(&options, &self->evaluator, error));
@@ -249,6 +252,7 @@ static int run(const tsm_command *command, int argc, char **argv) {
         {"--retry", TSM_OPTION_FLAG, &self.retry, NULL, "try stored failures again"},
         TSM_OPTIONS_MEASURING(&self.measuring),
         {"--log", TSM_OPTION_TEXT, &self.log_path, "FILE", "append a JSON line as each trial ends"},
+        {"--caller", TSM_OPTION_TEXT, &self.caller, "FILE", "for the Python package's own use"},
         TSM_OPTION_DB(&self.database),
         TSM_OPTION_JSON(&self.json),
         {0}};

@@ -11,13 +11,15 @@ typedef struct tsm_source_flags {
 } tsm_source_flags;
 
 // clang-format off
-#define TSM_OPTIONS_SOURCE(flags)                                                                  \
-    {"--kernel", TSM_OPTION_TEXT, &(flags)->kernel, "NAME",                                        \
-     "this kernel of a source file, with any template arguments"},                                 \
+#define TSM_OPTIONS_PREPROCESSOR(flags)                                                            \
     {"-I|--include", TSM_OPTION_LIST, &(flags)->folders, "DIR",                                    \
      "a folder with a source file's headers; may be repeated"},                                    \
     {"-D|--define", TSM_OPTION_LIST, &(flags)->macros, "NAME[=V]",                                 \
      "a macro for a source file; may be repeated"}
+#define TSM_OPTIONS_SOURCE(flags)                                                                  \
+    {"--kernel", TSM_OPTION_TEXT, &(flags)->kernel, "NAME",                                        \
+     "this kernel of a source file, with any template arguments"},                                 \
+    TSM_OPTIONS_PREPROCESSOR(flags)
 // clang-format on
 
 /* Reads the file. `request` gets how, with the shipped templates as its last folder. All lives in

@@ -115,6 +115,7 @@ void tsm_summary_json(const tsm_problem *problem, const tsm_tune_result *result,
     tsm_shape_json(spec, &problem->shape, json, "shape");
     tsm_json_string(json, "arch", problem->device.arch);
     tsm_json_string(json, "device", problem->device.name);
+    tsm_json_string(json, "hash", spec->hash);
     if (result->found)
         tsm_config_json(&spec->parameters, &result->best, json, "best");
     else

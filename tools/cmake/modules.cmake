@@ -49,7 +49,7 @@ endfunction()
 # Makes the target tsm_NAME from a folder's C files; further arguments are what it links.
 function(tsm_module name folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${folder}/*.c)
-  list(FILTER sources EXCLUDE REGEX "/db/runtime/.*[.]c$")
+  list(FILTER sources EXCLUDE REGEX "/(db/runtime|capture/injected)/.*[.]c$")
   if(sources)
     add_library(tsm_${name} STATIC ${sources})
     target_link_libraries(tsm_${name} PUBLIC ${ARGN})

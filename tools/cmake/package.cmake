@@ -23,6 +23,7 @@ install(FILES ${PROJECT_BINARY_DIR}/tilesmith.pc DESTINATION ${CMAKE_INSTALL_LIB
 
 if(TILESMITH_BUILD_TUNER)
   install(TARGETS tilesmith_program)
+  install(TARGETS tilesmith_capture DESTINATION ${CMAKE_INSTALL_LIBDIR}/tilesmith)
   install(DIRECTORY templates configs DESTINATION share/tilesmith) # see tsm_data_folder
   install(DIRECTORY docs tools/examples DESTINATION share/doc/tilesmith OPTIONAL)
   install(FILES README.md DESTINATION share/doc/tilesmith OPTIONAL)

@@ -17,9 +17,9 @@ if(SKBUILD)
   # NVIDIA's wheels of NVRTC and CUPTI lie beside the package, and serve where no toolkit is found.
   set(wheels cu13 cuda_nvrtc cuda_cupti)
   list(TRANSFORM wheels REPLACE "(.+)" "$ORIGIN/../../nvidia/\\1/lib")
-  set_target_properties(tilesmith_program PROPERTIES INSTALL_RPATH "${wheels}")
+  set_target_properties(tilesmith_program tilesmith_capture PROPERTIES INSTALL_RPATH "${wheels}")
   install(TARGETS python_native DESTINATION tilesmith)
-  install(TARGETS tilesmith_program DESTINATION tilesmith/bin)
+  install(TARGETS tilesmith_program tilesmith_capture DESTINATION tilesmith/bin)
   install(DIRECTORY ${PROJECT_SOURCE_DIR}/templates ${PROJECT_SOURCE_DIR}/configs
           DESTINATION tilesmith/share/tilesmith)
 else()

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -97,6 +98,17 @@ tsm_status tsm_temporary_folder_create(tsm_text *path, tsm_error *error) {
     TSM_TRY(tsm_text_status(path, error));
     if (mkdtemp(path->data)) return TSM_OK;
     return tsm_fail_errno(error, "cannot create a temporary folder in %s (TMPDIR)", parent);
+}
+
+static int remove_entry(const char *path, const struct stat *facts, int kind, struct FTW *place) {
+    (void)facts, (void)kind, (void)place;
+    remove(path);
+    return 0;
+}
+
+void tsm_folder_remove(const char *path) {
+    enum { MOST_OPEN_FOLDERS = 8 };
+    nftw(path, remove_entry, MOST_OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
 }
 
 bool tsm_file_exists(const char *path) {

@@ -22,6 +22,9 @@ tsm_status tsm_folder_create(const char *path, mode_t mode, tsm_error *error);
 /* Creates a private folder in $TMPDIR, which the caller removes. `path` starts empty. */
 tsm_status tsm_temporary_folder_create(tsm_text *path, tsm_error *error);
 
+/* Removes a folder and all that is in it, as far as that is allowed. Links are not followed. */
+void tsm_folder_remove(const char *path);
+
 bool tsm_file_exists(const char *path);
 
 /* Appends `path`, taken relative to the folder that holds `file` unless it is absolute. */

@@ -167,6 +167,8 @@ static tsm_status write_setup(tsm_evaluation *evaluation, tsm_error *error) {
     TSM_TRY(status);
     self->setup.name = "preparing the inputs and running the reference";
     self->setup.timeout = fmax(shortest_setup_timeout, 30 * evaluator->options.timeout);
+    /* The caller's reference may take any time, and the caller can interrupt it. */
+    if (evaluation->problem.spec->verify.kind == TSM_VERIFY_CALLER) self->setup.timeout = INFINITY;
     self->ready = true;
     return TSM_OK;
 }

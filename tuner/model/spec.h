@@ -49,7 +49,8 @@ typedef enum tsm_verify_kind {
     TSM_VERIFY_REFERENCE,
     TSM_VERIFY_DEFAULT,
     TSM_VERIFY_FILES,
-    TSM_VERIFY_NONE
+    TSM_VERIFY_NONE,
+    TSM_VERIFY_CALLER /* the program that started the tuner gives the expected outputs */
 } tsm_verify_kind;
 
 typedef struct tsm_verify {
@@ -90,6 +91,8 @@ typedef struct tsm_spec {
     tsm_operation operation;
     tsm_operation setup; /* runs once after the fills, if it has any steps */
     tsm_source setup_source;
+    const char *caller_socket;   /* where runners ask the calling program for data, or NULL */
+    const char *caller_identity; /* what it supplies, for the hash; NULL for nothing */
     tsm_verify verify;
     tsm_formula flops, bytes;
 } tsm_spec;

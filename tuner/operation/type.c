@@ -39,6 +39,18 @@ bool tsm_type_parse_alias(const char *name, tsm_type *type) {
     return find(name, true, type);
 }
 
+bool tsm_type_parse_vector(const char *name, tsm_type *element, uint32_t *width) {
+    char stem[32] = "";
+    size_t length = strlen(name);
+    if (length < 2 || length > sizeof stem || !strchr("1234", name[length - 1])) return false;
+    const uint32_t count = (uint32_t)(name[--length] - '0');
+    if (name[length - 1] == 'x') length--;
+    for (size_t i = 0; i < length; i++) stem[i] = name[i];
+    if (!tsm_type_parse_alias(stem, element)) return false;
+    *width = count;
+    return true;
+}
+
 bool tsm_type_has_npy_code(tsm_type type, const char *code) {
     return lists(facts[type].npy_codes, code);
 }

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #include "tuner/operation/encoding.cuh"
 
@@ -59,6 +60,9 @@ static inline bool tsm_type_is_float(tsm_type type) {
 /* The second also takes an alias. */
 bool tsm_type_parse(const char *name, tsm_type *type);
 bool tsm_type_parse_alias(const char *name, tsm_type *type);
+
+/* CUDA's float4 or uint3, or the like of f32x4. A failure leaves `width` as it is. */
+bool tsm_type_parse_vector(const char *name, tsm_type *element, uint32_t *width);
 
 bool tsm_type_has_npy_code(tsm_type type, const char *code);
 

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "tuner/base/clock.h"
+#include "tuner/runner/caller.h"
 #include "tuner/runner/self_test.h"
 #include "tuner/runner/unexpected_nan.h"
 #include "tuner/runner/verify.h"
@@ -110,7 +111,8 @@ tsm_status tsm_establish_expectation(tsm_workload *workload, bool *faulted, tsm_
         [TSM_VERIFY_REFERENCE] = "the kernel under verify cannot serve as the reference",
         [TSM_VERIFY_DEFAULT] = "the default configuration cannot serve as the reference",
         [TSM_VERIFY_FILES] = "the expected file cannot serve as the reference",
-        [TSM_VERIFY_NONE] = ""};
+        [TSM_VERIFY_NONE] = "",
+        [TSM_VERIFY_CALLER] = "what the reference returned cannot be verified against"};
     tsm_status status = TSM_OK;
     TSM_TRY(tsm_support_begin_batch(workload->support, error));
     TSM_TRY(forget_expectation(workload, error));
@@ -118,6 +120,7 @@ tsm_status tsm_establish_expectation(tsm_workload *workload, bool *faulted, tsm_
     if (workload->setup.binary.compiled)
         status = load_and_run(workload, &workload->setup, run_setup, error);
     TSM_TRY(blame_spec(workload, "the setup fails", status, faulted, error));
+    TSM_TRY(tsm_ask_caller(workload, error));
     TSM_TRY(tsm_support_begin_batch(workload->support, error));
     if (workload->reference.binary.compiled)
         status = load_and_run(workload, &workload->reference, run_reference, error);

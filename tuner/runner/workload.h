@@ -41,6 +41,7 @@ typedef struct tsm_workload {
     tsm_text description; /* the request that the strings point into */
     tsm_arena arena;
     const char *spec_path;
+    const char *caller_socket, *shape_json; /* for caller.h; the first may be "" */
     tsm_workload_options options;
     tsm_recipe recipes[TSM_PARTS];
     tsm_compiled_call setup, reference; /* the second may be the tuned operation's default */

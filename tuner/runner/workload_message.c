@@ -35,6 +35,10 @@ tsm_status tsm_put_workload(tsm_text *body, const tsm_problem *problem,
     const tsm_spec *spec = problem->spec;
     TSM_PUT(body, *options);
     tsm_put_string(body, spec->shown_path);
+    tsm_put_string(body, spec->caller_socket ? spec->caller_socket : "");
+    tsm_text shape = {0};
+    tsm_shape_json(spec, &problem->shape, &shape, NULL);
+    put_text(body, &shape);
     for (tsm_part part = 0; part < TSM_PARTS; part++) {
         tsm_text recipe = {0};
         if (tsm_spec_operation(spec, part)->step_count) tsm_problem_recipe(problem, part, &recipe);
@@ -76,6 +80,8 @@ static tsm_status get_buffers(tsm_reader *reader, tsm_workload *workload, tsm_er
 tsm_status tsm_get_workload(tsm_reader *reader, tsm_workload *workload, tsm_error *error) {
     TSM_GET(reader, workload->options);
     workload->spec_path = tsm_get_string(reader);
+    workload->caller_socket = tsm_get_string(reader);
+    workload->shape_json = tsm_get_string(reader);
     for (tsm_part part = 0; part < TSM_PARTS; part++) {
         const char *text = tsm_get_string(reader);
         if (*text)

@@ -22,8 +22,8 @@ typedef struct draft_writer {
 } draft_writer;
 
 /* A JSON string is a YAML one. */
-static void add_scalar(const char *text, tsm_text *yaml) {
-    bool is_plain = *text != '-' || text[1] == 'D';
+void tsm_draft_write_text(const char *text, tsm_text *yaml) {
+    bool is_plain = (*text != '-' || text[1] == 'D') && strcmp(text, "null") != 0;
     for (const char *next = text; *next; next++)
         is_plain &= tsm_is_name_character(*next) || strchr("./-=", *next);
     tsm_text quoted = {0};
@@ -32,10 +32,10 @@ static void add_scalar(const char *text, tsm_text *yaml) {
     tsm_text_free(&quoted);
 }
 
-static void add_list(const char *const *items, size_t count, tsm_text *yaml) {
+void tsm_draft_write_list(const char *const *items, size_t count, tsm_text *yaml) {
     for (size_t i = 0; i < count; i++) {
         tsm_text_add(yaml, i ? ", " : "[");
-        add_scalar(items[i], yaml);
+        tsm_draft_write_text(items[i], yaml);
     }
     tsm_text_add(yaml, "]\n");
 }
@@ -46,9 +46,12 @@ static void add_place(const char *path, int line, tsm_text *yaml) {
     tsm_text_format(yaml, "%.*s:%d", (int)strcspn(name, "\r\n"), name, line);
 }
 
+bool tsm_draft_sets_block(const tsm_draft *draft, const char *name) {
+    return draft->block && tsm_text_has_name(draft->block, name);
+}
+
 static bool is_parameter(const draft_writer *self, const tsm_draft_constant *constant) {
-    const char *block = self->draft->block;
-    return constant->is_likely_tunable || (block && tsm_text_has_name(block, constant->name));
+    return constant->is_likely_tunable || tsm_draft_sets_block(self->draft, constant->name);
 }
 
 static bool has_parameter(const draft_writer *self, const char *name) {
@@ -96,7 +99,7 @@ static void choose_block_parameter(draft_writer *self) {
             self->block_parameter = names[i];
 }
 
-static void write_source(const draft_writer *self, const tsm_draft_context *context) {
+static void write_kernel(const draft_writer *self) {
     const tsm_found_kernel *kernel = &self->draft->kernel;
     tsm_text *yaml = self->yaml;
     const char *colon = strrchr(kernel->name, ':');
@@ -110,21 +113,25 @@ static void write_source(const draft_writer *self, const tsm_draft_context *cont
     }
     if (kernel->declaration->is_template) tsm_text_add(yaml, kernel->argument_count ? ">" : "<>");
     tsm_text_add(yaml, has_guess ? " # some of these arguments are guesses\n" : "\n");
+}
+
+void tsm_draft_write_source(const tsm_draft *draft, const tsm_draft_context *context,
+                            tsm_text *yaml) {
     tsm_text_add(yaml, "source: ");
-    add_scalar(context->source, yaml);
+    tsm_draft_write_text(context->source, yaml);
     tsm_text_add(yaml, "\n");
     if (context->include_dirs.count) {
         tsm_text_add(yaml, "include_dirs: ");
-        add_list(context->include_dirs.items, context->include_dirs.count, yaml);
+        tsm_draft_write_list(context->include_dirs.items, context->include_dirs.count, yaml);
     }
-    if (context->options.count || self->draft->amd_switch_count) tsm_text_add(yaml, "options:\n");
+    if (context->options.count || draft->amd_switch_count) tsm_text_add(yaml, "options:\n");
     if (context->options.count) {
         tsm_text_add(yaml, "  all: ");
-        add_list(context->options.items, context->options.count, yaml);
+        tsm_draft_write_list(context->options.items, context->options.count, yaml);
     }
-    if (self->draft->amd_switch_count) {
+    if (draft->amd_switch_count) {
         tsm_text_add(yaml, "  amd: ");
-        add_list(self->draft->amd_switches, self->draft->amd_switch_count, yaml);
+        tsm_draft_write_list(draft->amd_switches, draft->amd_switch_count, yaml);
     }
 }
 
@@ -292,7 +299,8 @@ void tsm_draft_write(const tsm_program *program, const tsm_draft *draft,
     list_dimensions(&self, draft->arguments, draft->argument_count);
     tsm_text_add(yaml, "# A draft from the kernel's source. Replace each " MARK
                        ", and look over the rest.\n");
-    write_source(&self, context);
+    write_kernel(&self);
+    tsm_draft_write_source(draft, context, yaml);
     write_shapes(&self);
     write_parameters(&self);
     write_launch(&self);

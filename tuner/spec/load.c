@@ -88,7 +88,8 @@ static tsm_status read_spec(tsm_reader *reader, const char *path, const char *by
     TSM_TRY(tsm_read_cover(spec, tsm_yaml_get(reader->root, "cover"), &spec->cover, reader->error));
     TSM_TRY(read_work(reader));
     TSM_TRY(tsm_read_options(reader));
-    TSM_TRY(tsm_reader_section(reader, "source", &source));
+    if (!(source = tsm_yaml_get(reader->caller, "source")))
+        TSM_TRY(tsm_reader_section(reader, "source", &source));
     if (source) TSM_TRY(tsm_read_source(reader, source, &spec->source));
     /* Kernel Tuner always defines it. Options are hashed, so a source that cannot tell goes
      * without. */
@@ -96,15 +97,18 @@ static tsm_status read_spec(tsm_reader *reader, const char *path, const char *by
         TSM_TRY(tsm_reader_add_macro(reader, "-Dkernel_tuner=1"));
     TSM_TRY(tsm_read_setup(reader));
     TSM_TRY(tsm_read_verify(reader));
+    TSM_TRY(tsm_read_caller(reader));
     TSM_TRY(tsm_slice_sources(reader));
     TSM_TRY(tsm_reader_hash(reader));
     return keep_dependencies(reader);
 }
 
-tsm_status tsm_spec_parse(const char *path, const char *bytes, size_t size, bool space_only,
-                          tsm_spec **spec, tsm_error *error) {
-    tsm_reader reader = {
-        .spec = calloc(1, sizeof **spec), .space_only = space_only, .error = error};
+static tsm_status parse(const char *path, const char *bytes, size_t size, bool space_only,
+                        const tsm_yaml *caller, tsm_spec **spec, tsm_error *error) {
+    tsm_reader reader = {.spec = calloc(1, sizeof **spec),
+                         .caller = caller,
+                         .space_only = space_only,
+                         .error = error};
     const tsm_status status =
         reader.spec ? read_spec(&reader, path, bytes, size) : tsm_fail_memory(error);
     tsm_arena_free(&reader.scratch);
@@ -112,6 +116,11 @@ tsm_status tsm_spec_parse(const char *path, const char *bytes, size_t size, bool
     if (status != TSM_OK) tsm_spec_free(reader.spec);
     *spec = status == TSM_OK ? reader.spec : NULL;
     return status;
+}
+
+tsm_status tsm_spec_parse(const char *path, const char *bytes, size_t size, bool space_only,
+                          tsm_spec **spec, tsm_error *error) {
+    return parse(path, bytes, size, space_only, NULL, spec, error);
 }
 
 static bool is_file(const char *path) {
@@ -132,22 +141,35 @@ bool tsm_find_shipped(const char *path, const char *name, tsm_text *found) {
     return false;
 }
 
-static tsm_status load(const char *path, bool space_only, tsm_spec **spec, tsm_error *error) {
+static tsm_status load(const char *path, bool space_only, const tsm_yaml *caller, tsm_spec **spec,
+                       tsm_error *error) {
     tsm_text shipped = {0}, bytes = {0};
+    const tsm_yaml *stand_in = tsm_yaml_get(caller, "spec");
     *spec = NULL;
-    if (tsm_find_shipped(path, path, &shipped)) path = shipped.data;
-    tsm_status status = tsm_file_read(path, TSM_YAML_MAX_BYTES, &bytes, error);
+    if (!stand_in && tsm_find_shipped(path, path, &shipped)) path = shipped.data;
+    tsm_status status =
+        tsm_file_read(stand_in ? stand_in->text : path, TSM_YAML_MAX_BYTES, &bytes, error);
     if (status == TSM_OK)
-        status = tsm_spec_parse(path, bytes.data, bytes.length, space_only, spec, error);
+        status = parse(path, bytes.data, bytes.length, space_only, caller, spec, error);
     tsm_text_free(&shipped);
     tsm_text_free(&bytes);
     return status;
 }
 
 tsm_status tsm_spec_load(const char *path, tsm_spec **spec, tsm_error *error) {
-    return load(path, false, spec, error);
+    return load(path, false, NULL, spec, error);
 }
 
 tsm_status tsm_spec_load_space(const char *path, tsm_spec **spec, tsm_error *error) {
-    return load(path, true, spec, error);
+    return load(path, true, NULL, spec, error);
+}
+
+tsm_status tsm_spec_load_for_caller(const char *path, const char *request, tsm_spec **spec,
+                                    tsm_error *error) {
+    tsm_arena arena = {0};
+    const tsm_yaml *caller = NULL;
+    tsm_status status = request ? tsm_yaml_load(request, &arena, &caller, error) : TSM_OK;
+    if (status == TSM_OK) status = load(path, false, caller, spec, error);
+    tsm_arena_free(&arena);
+    return status;
 }

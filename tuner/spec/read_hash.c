@@ -207,6 +207,7 @@ tsm_status tsm_reader_hash(tsm_reader *reader) {
     if (spec->setup.step_count) add_source(&key, &spec->setup_source);
     add_steps(&key, &spec->setup);
     add_verify(&key, &spec->verify);
+    if (spec->caller_identity) add_string(&key, spec->caller_identity);
     tsm_status status = TSM_OK;
     for (size_t i = 0; status == TSM_OK && i < reader->argument_count; i++)
         status = add_argument(&key, &reader->arguments[i]);

@@ -17,19 +17,6 @@ static tsm_status check_type_words(tsm_reader *reader, const tsm_yaml *node, siz
     return TSM_OK;
 }
 
-/* CUDA's float4 or uint3, or the like of f32x4. */
-static bool parse_vector(const char *name, tsm_argument *argument) {
-    char element[32];
-    size_t length = strlen(name);
-    if (length < 2 || length > sizeof element || !strchr("1234", name[length - 1])) return false;
-    const uint32_t width = (uint32_t)(name[--length] - '0');
-    if (name[length - 1] == 'x') length--;
-    tsm_copy_string(element, length + 1, name);
-    if (!tsm_type_parse_alias(element, &argument->type)) return false;
-    argument->width = width;
-    return true;
-}
-
 static bool is_texture(const char *name) {
     return strcasestr(name, "texture") || strcasestr(name, "surface");
 }
@@ -46,7 +33,8 @@ tsm_status tsm_read_type(tsm_reader *reader, const tsm_yaml *node, tsm_argument 
         TSM_TRY(check_type_words(reader, node, i, &spec->check_shapes, &argument->type));
         return check_type_words(reader, node, i, &spec->shapes, &argument->type);
     }
-    if (tsm_type_parse_alias(node->text, &argument->type) || parse_vector(node->text, argument))
+    if (tsm_type_parse_alias(node->text, &argument->type) ||
+        tsm_type_parse_vector(node->text, &argument->type, &argument->width))
         return TSM_OK;
     if (is_texture(node->text))
         return tsm_yaml_fail(node, reader->error,

@@ -126,7 +126,10 @@ tsm_status tsm_read_verify(tsm_reader *reader) {
     tsm_verify *verify = &reader->spec->verify;
     const tsm_yaml *node = tsm_yaml_get(reader->root, "verify"),
                    *place = node ? node : reader->root;
-    TSM_TRY(read_method(reader, node));
+    if (tsm_yaml_get(reader->caller, "reference"))
+        verify->kind = TSM_VERIFY_CALLER;
+    else
+        TSM_TRY(read_method(reader, node));
     TSM_TRY(read_tolerance(reader, node, "rtol", &verify->rtol));
     TSM_TRY(read_tolerance(reader, node, "atol", &verify->atol));
     TSM_TRY(tsm_yaml_bool(tsm_yaml_get(node, "equal_nan"), "equal_nan", &verify->equal_nan,

@@ -11,6 +11,7 @@
 typedef struct tsm_reader {
     tsm_spec *spec;
     const tsm_yaml *root;
+    const tsm_yaml *caller; /* its request, or NULL */
     bool space_only;
     tsm_error *error;
     tsm_arena scratch; /* holds the tree */
@@ -118,6 +119,7 @@ tsm_status tsm_reader_add_macro(tsm_reader *reader, const char *option); /* afte
 tsm_status tsm_read_source(tsm_reader *reader, const tsm_yaml *node, tsm_source *source);
 tsm_status tsm_read_setup(tsm_reader *reader);
 tsm_status tsm_read_verify(tsm_reader *reader);
+tsm_status tsm_read_caller(tsm_reader *reader);
 tsm_status tsm_slice_sources(tsm_reader *reader);
 tsm_status tsm_remark_on_source(tsm_reader *reader, const tsm_slice *slice);
 tsm_status tsm_reader_hash(tsm_reader *reader);

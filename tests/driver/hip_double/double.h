@@ -25,10 +25,16 @@
 /* Where the ELF header's padding holds the size of the real code object. */
 enum { DOUBLE_SIZE_OFFSET = 12 };
 
+/* Where an offload bundle whose first entry is "host" holds the offset of its second. */
+enum { DOUBLE_BUNDLE_OFFSET_PLACE = 24 + 8 + 3 * 8 + 4 };
+
 /* Follows the code object. Then come pairs of an AMD and a cpu linker name, and the cpu's code. */
 typedef struct double_trailer {
     uint32_t names_size, code_size;
 } double_trailer;
+
+/* For hipMemGetAddressRange. A size of 0 forgets the allocation. */
+void double_note_allocation(void *memory, size_t size);
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): these are types */
 #define DOUBLE_EXPORT(result, name, parameters)                                                    \

@@ -230,10 +230,12 @@ int hipMalloc(void **memory, size_t size) {
     tsm_address address = 0;
     if (size > MEMORY_BYTES || cpu->allocate(cpu_context, size, &address, NULL)) return 2;
     *memory = (void *)(uintptr_t)address;
+    double_note_allocation(*memory, size);
     return 0;
 }
 
 int hipFree(void *memory) {
+    double_note_allocation(memory, 0);
     cpu->release(cpu_context, (uintptr_t)memory);
     return enter(__func__, 0);
 }

@@ -16,9 +16,11 @@ static int to_store(PyObject *capsule, void *store) {
 
 PyObject *tsm_native_open(PyObject *Py_UNUSED(module), PyObject *arguments) {
     const char *path;
-    int counts_misses;
-    if (!PyArg_ParseTuple(arguments, "yp", &path, &counts_misses)) return NULL;
-    const unsigned flags = counts_misses ? TSM_COUNT_MISSES : 0;
+    int is_strict, counts_misses;
+    if (!PyArg_ParseTuple(arguments, "ypp", &path, &is_strict, &counts_misses)) return NULL;
+    unsigned flags = TSM_OPERATIONS;
+    if (is_strict) flags |= TSM_STRICT;
+    if (counts_misses) flags |= TSM_COUNT_MISSES;
     tsm_store *store;
     tsm_message message;
     if (tsm_store_open(path, flags, &store, &message)) return tsm_native_raise(message.text);
@@ -63,12 +65,27 @@ static PyObject *parameters_of(const tsm_choice *choice) {
     return list;
 }
 
+/* Takes over the reference to `fields`. */
+static PyObject *operand_of(const tsm_operand *item, PyObject *fields) {
+    return Py_BuildValue("szIIKLKKN", item->name, item->type, item->kind, item->is_supplied,
+                         (unsigned long long)item->bytes, (long long)item->value,
+                         (unsigned long long)item->pointer_count, (unsigned long long)item->offset,
+                         fields);
+}
+
+static PyObject *fields_of(const tsm_choice *choice, size_t argument) {
+    PyObject *list = PyList_New(0);
+    tsm_operand item;
+    for (size_t i = 0; list && tsm_choice_field(choice, argument, i, &item) == TSM_SUCCESS; i++)
+        append(&list, operand_of(&item, PyList_New(0)));
+    return list;
+}
+
 static PyObject *operands_of(const tsm_choice *choice) {
     PyObject *list = PyList_New(0);
     tsm_operand item;
     for (size_t i = 0; list && tsm_choice_operand(choice, i, &item) == TSM_SUCCESS; i++)
-        append(&list, Py_BuildValue("szIIKL", item.name, item.type, item.kind, item.is_supplied,
-                                    (unsigned long long)item.bytes, (long long)item.value));
+        append(&list, operand_of(&item, fields_of(choice, i)));
     return list;
 }
 

@@ -4,6 +4,7 @@ from tilesmith._native import version as __version__
 from tilesmith.errors import ArgumentTypeError, Error, InputError, NoWinnerError, TuningWarning
 from tilesmith.operands import Operand
 from tilesmith.store import Store
+from tilesmith.tuning import Result, tune
 from tilesmith.winner import Winner
 
 __all__ = [
@@ -12,8 +13,10 @@ __all__ = [
     "InputError",
     "NoWinnerError",
     "Operand",
+    "Result",
     "Store",
     "TuningWarning",
     "Winner",
     "__version__",
+    "tune",
 ]

@@ -1,6 +1,7 @@
 """What the package needs of each array library. None is imported before the caller has done so."""
 
 import importlib
+import math
 import sys
 from collections.abc import Callable
 from contextlib import AbstractContextManager
@@ -9,11 +10,18 @@ from operator import attrgetter
 from typing import Any
 
 from tilesmith.elements import Element, numpy_dtype
-from tilesmith.errors import ArgumentTypeError
+from tilesmith.errors import ArgumentTypeError, InputError
 
 
-def dtype_name(array: Any) -> str:
-    return str(array.dtype).removeprefix("torch.")
+def check_array(
+    name: str, array: Any, element: Element, count: int, *, may_be_larger: bool = False
+) -> None:
+    dtype = str(getattr(array.dtype, "name", array.dtype)).removeprefix("torch.")
+    if dtype != element.dtype and (dtype, element.dtype) != ("bool", "uint8"):
+        raise ArgumentTypeError(f"{name} holds {dtype}, and the kernel takes {element.dtype}")
+    size = math.prod(array.shape)
+    if size < count or (size > count and not may_be_larger):
+        raise InputError(f"{name} has {size} elements, and at this shape the kernel takes {count}")
 
 
 class NumPy:
@@ -46,6 +54,7 @@ class Streamed(NumPy):
     """A library whose arrays a kernel may write to, on a current stream. The functions that read an
     array's facts run on every launch, so they are the library's own, with no Python around them."""
 
+    backend: str  # "cuda" or "hip"
     address: Callable[[Any], int]
     count: Callable[[Any], int]
     is_contiguous: Callable[[Any], bool]
@@ -62,6 +71,7 @@ class Streamed(NumPy):
 class Torch(Streamed):
     def __init__(self, module: Any) -> None:
         super().__init__(module)
+        self.backend = "hip" if module.version.hip else "cuda"
         self.address = module.Tensor.data_ptr
         self.count = module.Tensor.numel
         self.is_contiguous = module.Tensor.is_contiguous
@@ -92,6 +102,7 @@ class Torch(Streamed):
 class CuPy(Streamed):
     def __init__(self, module: Any) -> None:
         super().__init__(module)
+        self.backend = "hip" if module.cuda.runtime.is_hip else "cuda"
         self.address = attrgetter("data.ptr")
         self.count = attrgetter("size")
         self.is_contiguous = attrgetter("_c_contiguous")  # `flags` makes an object each time

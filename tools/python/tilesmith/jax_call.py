@@ -27,7 +27,7 @@ def _attribute(choice: bytes, call: Call) -> Any:
         places.append(0 if value is None else start + len(data))
         data += value or b""
         data += bytes(-len(data) % 8)
-    places += [places[buffer.position] + buffer.offset for buffer in call.buffers]
+    places += [places[buffer.position] + buffer.operand.offset for buffer in call.buffers]
     header = numpy.array([len(call.values), *places], numpy.int64).tobytes()
     return numpy.frombuffer(choice + header + data, numpy.int64)
 
@@ -37,7 +37,7 @@ def call_in_jax(choice: bytes, call: Call) -> Any:
     import jax
 
     _register()
-    written = [i for i, buffer in enumerate(call.buffers) if buffer.operand.kind != "in"]
+    written = [i for i, buffer in enumerate(call.buffers) if buffer.operand.is_written]
     arrays = [buffer.array for buffer in call.buffers]
     operation = jax.ffi.ffi_call(
         _TARGET,

@@ -14,10 +14,15 @@ class Store:
     """A database's winners, held in memory: those of `path`, $TILESMITH_DB or tilesmith.db."""
 
     def __init__(
-        self, path: str | os.PathLike[str] | None = None, *, count_misses: bool = False
+        self,
+        path: str | os.PathLike[str] | None = None,
+        *,
+        strict: bool = False,
+        count_misses: bool = False,
     ) -> None:
+        """A strict store gives no winner outside the shapes at which it was verified."""
         self.path = database_path(path)
-        self._store = _native.open(os.fsencode(self.path), count_misses)
+        self._store = _native.open(os.fsencode(self.path), strict, count_misses)
 
     def lookup(
         self,

@@ -5,15 +5,15 @@ from operator import attrgetter, index
 from typing import Any, NamedTuple
 
 from tilesmith import _native, torch_op
-from tilesmith.arrays import Jax, Streamed, as_array, library_of
+from tilesmith.arrays import Jax, Streamed, as_array, check_array, library_of
 from tilesmith.errors import ArgumentTypeError, InputError, NoWinnerError
 from tilesmith.jax_call import call_in_jax
-from tilesmith.operands import KINDS, Call, Operand, check_array, in_order, scalar_packer
+from tilesmith.operands import Call, in_order, operand_of, scalar_packer
 
 Shape = Mapping[str, int | str]
 
 _MATCHES = ("none", "exact", "nearest", "default")
-_NOTES = ("other_device", "older_source", "unverified")
+_NOTES = ("other_device", "older_source", "unverified", "extrapolated")
 
 
 class Query(NamedTuple):
@@ -97,10 +97,7 @@ class Winner(_native.Launcher):
         self.grid: tuple[int, int, int] = answer["grid"]
         self.block: tuple[int, int, int] = answer["block"]
         self.shared_bytes: int = answer["shared_bytes"]
-        described = [
-            Operand(name, type_name, KINDS[kind], bool(is_supplied), size, value)
-            for name, type_name, kind, is_supplied, size, value in answer["operands"]
-        ]
+        described = [operand_of(item) for item in answer["operands"]]
         self.operands = tuple(item for item in described if item.kind != "symbol")
         self.symbols = tuple(item for item in described if item.kind == "symbol")
         self._query = query._replace(shape=self.shape)
@@ -136,7 +133,7 @@ class Winner(_native.Launcher):
         if not symbol:
             raise InputError(f"{self.kernel} has no symbol {name}")
         library, array = as_array(name, array)
-        check_array(symbol, array)
+        check_array(name, array, symbol.element, symbol.count)
         data = bytes(library.to_bytes(array, symbol.element))
         _native.keep_open(self._query.store)
         _native.set_symbol(self._choice, _stream_address(stream), name, data)
@@ -173,7 +170,7 @@ class Winner(_native.Launcher):
         with library.using(gpu):
             address = _stream_address(read_stream() if stream is None else stream)
             _native.launch(choice, address, call.with_addresses())
-        if not named:
+        if not named and not any(operand.fields for operand in self.operands):
             self._set_plan(_Plan(choice, len(self.operands), read_stream, self._rules(arguments)))
         return None
 
