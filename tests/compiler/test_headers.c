@@ -97,6 +97,13 @@ static void a_source_may_declare_what_a_header_would(void **state) {
     assert_fails("typedef char int8_t;\n__global__ void k(int8_t *x) { *x = mistake; }", "mistake");
 }
 
+static void a_constexpr_function_needs_no_annotation(void **state) {
+    rig_need_compiler(&rig, *state);
+    assert_compiles("constexpr int twice(int x) { return 2 * x; }\n"
+                    "__global__ void k(int *x) { *x = twice(*x); }",
+                    (tsm_strings){0});
+}
+
 static void a_macro_for_a_header_reaches_it(void **state) {
     rig_need_compiler(&rig, *state);
     static const char start[] = "#define __CUDA_NO_HALF_OPERATORS__\n#include <cuda_fp16.h>\n"
@@ -207,6 +214,7 @@ int main(int count, char **words) {
         EVERYWHERE(words_bring_their_headers),
         EVERYWHERE(a_source_may_declare_what_a_header_would),
         RIG_TEST(a_macro_for_a_header_reaches_it, "sm_90"),
+        EVERYWHERE(a_constexpr_function_needs_no_annotation),
         EVERYWHERE(a_grid_barrier_needs_a_gpu),
         EVERYWHERE(failures_name_their_cause),
         RIG_TEST(a_mistake_in_a_templates_signature_is_an_error, "sm_90"),

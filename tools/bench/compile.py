@@ -2,27 +2,23 @@
 """Measures compile throughput from cold caches, beside another build of tilesmith. It needs no GPU.
 
 Both programs compile the same sample of each template's and test case's configurations, with one
-compile process. The measure is CPU seconds, so other work on the machine matters little.
+compile process. They run at the same time and the measure is CPU seconds, so other work on the
+machine slows both alike.
 """
 
 import argparse
 import json
 import os
-import resource
 import statistics
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from runs import SOURCE, settings
 
 CASES = ["row_sum", "sgemm", "transpose"]
-
-
-def cpu_seconds() -> float:
-    used = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return used.ru_utime + used.ru_stime
 
 
 def compile_sample(
@@ -31,16 +27,17 @@ def compile_sample(
     """The CPU seconds, and each configuration's status."""
     command = [str(program), "check", str(spec), "--target", target, "--lanes", "none"]
     command += ["--sample", str(sample), "--jobs", "1", "--json"]
-    with tempfile.TemporaryDirectory() as cache:
+    with tempfile.TemporaryDirectory() as cache, tempfile.TemporaryFile("w+") as output:
         environment = {**os.environ, "TILESMITH_CACHE": cache, "TILESMITH_DATA": str(data)}
-        start = cpu_seconds()
-        done = subprocess.run(command, env=environment, capture_output=True, text=True)
-        seconds = cpu_seconds() - start
-    rows = [json.loads(line) for line in done.stdout.splitlines()]
-    statuses = {settings(row["config"]): row["status"] for row in rows if row.get("config")}
+        with subprocess.Popen(command, env=environment, stdout=output, stderr=output) as process:
+            used = os.wait4(process.pid, 0)[2]
+        output.seek(0)
+        lines = output.readlines()
+    rows = [json.loads(line) for line in lines if line.startswith("{")]
+    statuses = {settings({**row["shape"], **row["config"]}): row["status"] for row in rows}
     if not statuses:
-        sys.exit(f"{' '.join(command)} failed:\n{done.stderr}")
-    return seconds, statuses
+        sys.exit(f"{' '.join(command)} failed:\n{''.join(lines)}")
+    return used.ru_utime + used.ru_stime, statuses
 
 
 def specs_in(data: Path) -> list[Path]:
@@ -61,8 +58,10 @@ def main() -> None:
         ratios = []
         for spec in specs_in(data):
             task = (data, spec, target, options.sample)
-            theirs, their_statuses = compile_sample(data / "build" / "tilesmith", *task)
-            ours, statuses = compile_sample(options.program, *task)
+            with ThreadPoolExecutor() as pool:
+                other = pool.submit(compile_sample, data / "build" / "tilesmith", *task)
+                ours, statuses = compile_sample(options.program, *task)
+                theirs, their_statuses = other.result()
             if statuses != their_statuses:
                 sys.exit(f"{spec}: the two programs differ in what they compiled, or in a status")
             ratios.append(theirs / ours)

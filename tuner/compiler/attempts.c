@@ -61,8 +61,6 @@ static void name_cause(tsm_dialect dialect, const char *target, tsm_text *log) {
 tsm_hash tsm_request_subject(const tsm_compile_request *request) {
     tsm_hash subject = {0};
     tsm_hash_add_string(&subject, request->path);
-    if (request->kernels.count)
-        tsm_hash_add(&subject, request->kernels.items[0], strcspn(request->kernels.items[0], "<"));
     return subject;
 }
 

@@ -12,7 +12,7 @@ typedef tsm_status tsm_unit_compiler(tsm_compiler *compiler, const tsm_compile_r
 typedef struct tsm_attempts {
     tsm_dialect dialect;
     tsm_unit_compiler *compile;
-    tsm_hash needs_own_order; /* the latest kernel that compiled only with its headers as written */
+    tsm_hash needs_own_order; /* the latest source that compiled only with its headers as written */
 } tsm_attempts;
 
 /* Compiles with the headers first, and if that fails, with the headers as written. */
@@ -20,7 +20,7 @@ tsm_status tsm_attempts_compile(tsm_attempts *attempts, tsm_compiler *compiler,
                                 const tsm_compile_request *request, tsm_binary *binary,
                                 tsm_error *error);
 
-/* The same for every configuration of one kernel. */
+/* The same for every configuration of one source. */
 tsm_hash tsm_request_subject(const tsm_compile_request *request);
 
 #endif

@@ -29,6 +29,9 @@ typedef struct tsm_compile_request {
     bool wants_listing;       /* compile with line tables, and fill the binary's `listing` */
 } tsm_compile_request;
 
+/* Configurations in one translation unit. Each one's binary holds the code of all. */
+enum { TSM_MAX_SHARING = 4 };
+
 /* A zeroed one is empty; tsm_binary_free releases it. */
 typedef struct tsm_binary {
     bool compiled;
@@ -39,6 +42,10 @@ typedef struct tsm_binary {
     tsm_text listing;  /* as listing.h describes, if it was asked for and this is a GPU's */
     tsm_hash identity; /* equal for binaries that run the same instructions on the same data */
     tsm_resources resources;
+
+    /* For units of several configurations, and not sent between processes. */
+    tsm_resources each_kernel[TSM_MAX_SHARING];
+    bool uses_variables; /* in global or constant memory; only NVRTC's code does not show it */
 } tsm_binary;
 
 typedef struct tsm_toolchain {
@@ -51,6 +58,10 @@ typedef struct tsm_toolchain {
      * fault, or TSM_ERROR_UNAVAILABLE for a target that this compiler does not know. */
     tsm_status (*compile)(tsm_compiler *compiler, const tsm_compile_request *request,
                           tsm_binary *binary, tsm_error *error);
+
+    /* Sets the identity from the code of the binary's first kernel alone. False if that kernel may
+     * use anything else in the binary. NULL where configurations cannot share a unit. */
+    bool (*identify)(const tsm_compile_request *request, tsm_binary *binary);
 } tsm_toolchain;
 
 /* The toolchain whose binaries this driver loads. */

@@ -34,6 +34,15 @@ static bool read_include(const char *text, const tsm_token *hash, tsm_usage *usa
     return !header || TSM_APPEND(usage->places, place);
 }
 
+static bool read_macro(const char *text, const tsm_token *token, tsm_usage *usage) {
+    /* A name of one letter has no entry among the words. */
+    const char *name = text_of(usage, token);
+    if (!*name) name = tsm_arena_text(&usage->words.arena, text + token->offset, 1);
+    if (!name) return false;
+    usage->steers_headers |= tsm_macro_steers_headers(name);
+    return TSM_APPEND(usage->macros, name);
+}
+
 static bool is_annotation(const tsm_usage *usage, const tsm_token *token) {
     return !strcmp(text_of(usage, token), "__device__") ||
            !strcmp(text_of(usage, token), "__host__");
@@ -59,8 +68,8 @@ static bool read_tokens(const char *text, const tsm_tokens *tokens, bool *seen, 
             const uint32_t directive = token->word == '#' && left >= 2 ? token[1].word : 0;
             in_include = directive == TSM_WORD_INCLUDE;
             if (in_include && !read_include(text, token, usage)) return false;
-            if (directive == TSM_WORD_DEFINE || directive == TSM_WORD_UNDEF)
-                usage->steers_headers |= tsm_macro_steers_headers(text_of(usage, &token[2]));
+            const bool is_macro = directive == TSM_WORD_DEFINE || directive == TSM_WORD_UNDEF;
+            if (is_macro && !read_macro(text, &token[2], usage)) return false;
         }
         if (in_include) continue;
         if (token->word == ']' && !read_lambda(token, left, usage)) return false;
@@ -87,6 +96,7 @@ bool tsm_usage_read(const char *text, tsm_usage *usage) {
 void tsm_usage_free(tsm_usage *usage) {
     free(usage->places.items);
     free(usage->names.items);
+    free(usage->macros.items);
     tsm_word_table_free(&usage->words);
 }
 

@@ -20,6 +20,7 @@ typedef struct tsm_usage {
     bool includes_others;             /* headers that are not served, which may need anything */
     bool steers_headers;              /* it defines a macro that a vendor's header reads */
     TSM_LIST(const char *) names;     /* that it mentions outside #include lines, each once */
+    TSM_LIST(const char *) macros;    /* the name in each #define and #undef */
     tsm_word_table words;
 } tsm_usage;
 

@@ -3,8 +3,12 @@
 #include <stdlib.h>
 
 #include "tuner/base/array.h"
+#include "tuner/compiler/batch.h"
 #include "tuner/evaluator/cache_key.h"
 #include "tuner/worker/worker.h"
+
+/* Sharing a unit saves a fixed 20 to 50 ms, which is little of a longer compile. */
+static const double longest_batched_seconds = 0.5;
 
 tsm_status tsm_compile_queue_open(tsm_compile_queue *queue, const tsm_driver *driver,
                                   const tsm_evaluator_options *options, tsm_error *error) {
@@ -116,6 +120,8 @@ static tsm_status accept_reply(tsm_compile_queue *queue, tsm_compile_job *job, t
     const char *changed = job->input.spec ? tsm_spec_changed_file(job->input.spec) : NULL;
     if (changed)
         return tsm_fail(error, TSM_ERROR_INPUT, "%s changed during the run; run it again", changed);
+    const bool pays = !queue->driver->is_host && job->seconds < longest_batched_seconds;
+    queue->pool.burst = pays ? TSM_MAX_BATCH : 0;
     queue->compiled++;
     queue->cpu_seconds += job->seconds;
     /* A failure may be the machine's, such as a missing system header, and be mended. */

@@ -67,8 +67,10 @@ static size_t count_at(const tsm_evaluation *evaluation, tsm_stage stage) {
 bool tsm_evaluation_wants_more(const tsm_evaluation *evaluation) {
     const tsm_worker_pool *compilers = &evaluation->evaluator->compiles.pool;
     if (evaluation->failure.status != TSM_OK) return !evaluation->count;
-    if (evaluation->count >= LONGEST_BACKLOG + compilers->size) return false;
-    return count_at(evaluation, TSM_STAGE_COMPILING) <= compilers->size;
+    /* For bursts, one must be waiting for each worker while it is on another. */
+    const size_t compiles = compilers->size * (compilers->burst ? 2 * compilers->burst : 1);
+    if (evaluation->count >= LONGEST_BACKLOG + compiles) return false;
+    return count_at(evaluation, TSM_STAGE_COMPILING) <= compiles;
 }
 
 size_t tsm_evaluation_pending(const tsm_evaluation *evaluation) {

@@ -1,8 +1,10 @@
 /* A compile process. */
 #include <malloc.h>
+#include <poll.h>
 #include <sys/resource.h>
 
 #include "tuner/base/process.h"
+#include "tuner/compiler/batch.h"
 #include "tuner/worker/worker.h"
 
 void tsm_put_compile_request(tsm_text *body, const tsm_compile_request *request) {
@@ -46,20 +48,42 @@ static double cpu_seconds(void) {
     return seconds;
 }
 
-static tsm_status answer(const tsm_driver *driver, tsm_compiler *compiler, const tsm_text *body,
-                         tsm_text *reply, tsm_error *error) {
+/* Waits for a request, and takes those that came with it. Returns 0 when there will be no more. */
+static size_t receive_requests(tsm_text bodies[TSM_MAX_BATCH]) {
+    struct pollfd socket = {TSM_WORKER_SOCKET, POLLIN};
+    size_t count = 0;
+    while (count < TSM_MAX_BATCH && (!count || poll(&socket, 1, 0) > 0))
+        if (!tsm_worker_receive(&bodies[count++])) return 0;
+    return count;
+}
+
+/* False if this worker must end. `counted` is the CPU time that earlier replies have reported. */
+static bool answer(tsm_batcher *batcher, const tsm_text *bodies, size_t count, double *counted) {
     tsm_arena arena = {0};
-    tsm_binary binary = {0};
-    tsm_compile_request request;
-    tsm_reader reader = tsm_reader_of(body);
-    get_request(&reader, &arena, &request);
-    tsm_status status = tsm_reader_status(&reader, error);
-    if (status == TSM_OK)
-        status = tsm_toolchain_of(driver)->compile(compiler, &request, &binary, error);
-    tsm_put_binary(reply, &binary);
-    tsm_binary_free(&binary);
+    tsm_compile_request requests[TSM_MAX_BATCH];
+    tsm_binary binaries[TSM_MAX_BATCH] = {0};
+    tsm_error error;
+    tsm_status status = TSM_OK;
+    for (size_t i = 0; status == TSM_OK && i < count; i++) {
+        tsm_reader reader = tsm_reader_of(&bodies[i]);
+        get_request(&reader, &arena, &requests[i]);
+        status = tsm_reader_status(&reader, &error);
+    }
+    if (status == TSM_OK) status = tsm_batch_compile(batcher, requests, count, binaries, &error);
+    const double seconds = (cpu_seconds() - *counted) / (double)count;
+    *counted += seconds * (double)count;
+    bool goes_on = true;
+    for (size_t i = 0; i < count; i++) {
+        tsm_text reply = {0};
+        tsm_put_binary(&reply, &binaries[i]);
+        TSM_PUT(&reply, seconds);
+        goes_on = goes_on && tsm_worker_send(TSM_MESSAGE_REPLY, &reply, status, &error) &&
+                  status == TSM_OK;
+        tsm_text_free(&reply);
+        tsm_binary_free(&binaries[i]);
+    }
     tsm_arena_free(&arena);
-    return status;
+    return goes_on;
 }
 
 int tsm_compile_worker(const tsm_driver *driver) {
@@ -70,23 +94,18 @@ int tsm_compile_worker(const tsm_driver *driver) {
     mallopt(M_MMAP_THRESHOLD, 32 << 20);
     mallopt(M_TRIM_THRESHOLD, 512 << 20);
 
-    tsm_compiler *compiler = NULL;
-    tsm_text body = {0}, reply = {0};
+    tsm_batcher batcher = {tsm_toolchain_of(driver)};
+    tsm_text bodies[TSM_MAX_BATCH] = {0}, greeting = {0};
     tsm_error error;
     char version[64] = "";
-    tsm_status status = tsm_toolchain_of(driver)->open(&compiler, version, &error);
-    const bool opened = status == TSM_OK;
-    tsm_put_string(&reply, version);
-    for (double counted = 0; tsm_worker_send(TSM_MESSAGE_REPLY, &reply, status, &error) &&
-                             status == TSM_OK && tsm_worker_receive(&body);) {
-        tsm_text_truncate(&reply, 0);
-        status = answer(driver, compiler, &body, &reply, &error);
-        const double seconds = cpu_seconds() - counted;
-        counted += seconds;
-        TSM_PUT(&reply, seconds);
-    }
-    if (opened) tsm_toolchain_of(driver)->close(compiler);
-    tsm_text_free(&body);
-    tsm_text_free(&reply);
-    return status != TSM_OK;
+    const tsm_status status = batcher.toolchain->open(&batcher.compiler, version, &error);
+    tsm_put_string(&greeting, version);
+    bool goes_on = tsm_worker_send(TSM_MESSAGE_REPLY, &greeting, status, &error) && !status;
+    double counted = 0;
+    for (size_t count; goes_on && (count = receive_requests(bodies));)
+        goes_on = answer(&batcher, bodies, count, &counted);
+    if (status == TSM_OK) batcher.toolchain->close(batcher.compiler);
+    for (size_t i = 0; i < TSM_MAX_BATCH; i++) tsm_text_free(&bodies[i]);
+    tsm_text_free(&greeting);
+    return !goes_on;
 }

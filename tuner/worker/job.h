@@ -39,6 +39,7 @@ typedef struct tsm_job {
     /* The pool's own. */
     struct tsm_job *next;
     bool retried, awaits_setup;
+    bool in_burst, goes_alone;
 } tsm_job;
 
 /* Frees the request and the reply. */

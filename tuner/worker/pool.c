@@ -57,7 +57,7 @@ void tsm_pool_close(tsm_worker_pool *pool) {
 void tsm_pool_submit(tsm_worker_pool *pool, tsm_job *job) {
     job->state = TSM_JOB_PENDING;
     job->sent_at = 0;
-    job->cancelled = job->retried = false;
+    job->cancelled = job->retried = job->goes_alone = false;
     tsm_queue_push(&pool->waiting, job);
 }
 
@@ -106,7 +106,25 @@ static tsm_status send_job(tsm_worker_pool *pool, tsm_worker *worker, tsm_job *j
     job->sent_at = tsm_now();
     tsm_queue_push(&worker->sent, job);
     tsm_message_frame(&worker->outgoing, TSM_MESSAGE_REQUEST, &job->request);
-    TSM_TRY(tsm_text_status(&worker->outgoing, error));
+    return tsm_text_status(&worker->outgoing, error);
+}
+
+static bool can_join_burst(const tsm_job *job) {
+    return !job->goes_alone && !job->cancelled && !job->setup;
+}
+
+/* Sends the next job, and with it no more than this worker's share of those that wait. */
+static tsm_status send_jobs(tsm_worker_pool *pool, tsm_worker *worker, tsm_error *error) {
+    const size_t share = pool->waiting.count / pool->size;
+    const size_t most = share < pool->burst ? share : pool->burst;
+    tsm_job *first = tsm_queue_pop(&pool->waiting);
+    first->in_burst = false;
+    TSM_TRY(send_job(pool, worker, first, error));
+    while (can_join_burst(first) && worker->sent.count < most &&
+           can_join_burst(pool->waiting.first)) {
+        first->in_burst = pool->waiting.first->in_burst = true;
+        TSM_TRY(send_job(pool, worker, tsm_queue_pop(&pool->waiting), error));
+    }
     flush(worker);
     return TSM_OK;
 }
@@ -120,7 +138,7 @@ static tsm_status hand_out(tsm_worker_pool *pool, tsm_error *error) {
             end_job(tsm_queue_pop(&pool->waiting), TSM_JOB_FAILED, &job->setup->failure);
         } else {
             if (!worker->process.pid) TSM_TRY(start_worker(pool, worker, error));
-            TSM_TRY(send_job(pool, worker, tsm_queue_pop(&pool->waiting), error));
+            TSM_TRY(send_jobs(pool, worker, error));
         }
     }
     return TSM_OK;
@@ -149,7 +167,9 @@ static tsm_status lose_worker(tsm_worker_pool *pool, tsm_worker *worker, tsm_job
     tsm_job *job = worker->sent.first;
     tsm_status status = TSM_OK;
     tsm_error cause;
-    if (job && end.from_outside && !job->retried) {
+    if (job && job->in_burst) {
+        for (; job; job = job->next) job->goes_alone = true;
+    } else if (job && end.from_outside && !job->retried) {
         job->retried = true;
     } else if (!worker->greeted && (job || !pool->greeted)) {
         status = tsm_fail(error, TSM_ERROR_UNAVAILABLE, "the %s %s process did not start: %s",

@@ -127,10 +127,14 @@ static int fetch(int (*size_of)(void *, size_t *), int (*get)(void *, char *), v
     return code ? code : room ? get(program, room) : NVRTC_ERROR_OUT_OF_MEMORY;
 }
 
-static int make_listing(const tsm_nvrtc *nvrtc, void *program, tsm_binary *binary) {
+static int read_ptx(const tsm_nvrtc *nvrtc, const tsm_compile_request *request, void *program,
+                    tsm_binary *binary) {
     tsm_text ptx = {0};
     const int code = fetch(nvrtc->nvrtcGetPTXSize, nvrtc->nvrtcGetPTX, program, &ptx);
-    if (!code) tsm_cuda_list(tsm_text_string(&ptx), &binary->code, &binary->listing);
+    /* There is none if an option asked for other output. */
+    binary->uses_variables = code || ptx.length < 2 || tsm_cuda_uses_variables(ptx.data);
+    if (!code && request->wants_listing)
+        tsm_cuda_list(tsm_text_string(&ptx), &binary->code, &binary->listing);
     tsm_text_free(&ptx);
     return binary->listing.failed ? NVRTC_ERROR_OUT_OF_MEMORY : code;
 }
@@ -146,6 +150,16 @@ static int collect(const tsm_nvrtc *nvrtc, const tsm_compile_request *request, v
     }
     tsm_text_free(&expression);
     return binary->names.failed ? NVRTC_ERROR_OUT_OF_MEMORY : code;
+}
+
+static void describe(const tsm_compile_request *request, const char *log, tsm_binary *binary) {
+    const char *name = binary->names.data;
+    for (size_t i = 0; i < request->kernels.count && i < TSM_MAX_SHARING; i++) {
+        binary->each_kernel[i] = tsm_cuda_read_resources(log, name);
+        name += strlen(name) + 1;
+    }
+    if (request->kernels.count != 1 || !tsm_cuda_identify(request, binary))
+        binary->identity = tsm_cuda_identity(binary->code.data, binary->code.length);
 }
 
 static void check_budget(const tsm_compile_request *request, const char *log, tsm_binary *binary) {
@@ -179,12 +193,12 @@ static tsm_status compile_once(cuda_compiler *compiler, const tsm_compile_reques
     if (!code) code = run_with_options(compiler, request, unit, quiet, program);
     if (program) fetch(nvrtc->nvrtcGetProgramLogSize, nvrtc->nvrtcGetProgramLog, program, &log);
     if (!code) code = collect(nvrtc, request, program, binary);
-    if (!code && request->wants_listing) code = make_listing(nvrtc, program, binary);
+    if (!code) code = read_ptx(nvrtc, request, program, binary);
     binary->compiled = !code && binary->code.length;
     binary->resources =
         tsm_cuda_read_resources(tsm_text_string(&log), tsm_text_string(&binary->names));
     if (binary->compiled) {
-        binary->identity = tsm_cuda_identity(binary->code.data, binary->code.length);
+        describe(request, tsm_text_string(&log), binary);
         if (request->register_budget) check_budget(request, tsm_text_string(&log), binary);
     } else {
         tsm_cuda_read_errors(log.length > 1 ? log.data : "NVRTC gave no cubin", &binary->log);
@@ -207,6 +221,8 @@ static bool names_template(const tsm_compile_request *request) {
 static tsm_status check_templates(cuda_compiler *compiler, const tsm_compile_request *request,
                                   const tsm_unit *unit, tsm_binary *binary, tsm_error *error) {
     tsm_hash subject = tsm_request_subject(request);
+    if (request->kernels.count)
+        tsm_hash_add(&subject, request->kernels.items[0], strcspn(request->kernels.items[0], "<"));
     tsm_hash_add(&subject, unit->headers.data, unit->headers.length);
     if (!names_template(request) || tsm_hash_equal(subject, compiler->checked)) return TSM_OK;
     tsm_compile_request nameless = *request;
@@ -248,4 +264,5 @@ static tsm_status cuda_compiler_open(tsm_compiler **result, char version[64], ts
     return TSM_OK;
 }
 
-const tsm_toolchain tsm_toolchain_cuda = {cuda_compiler_open, cuda_compiler_close, cuda_compile};
+const tsm_toolchain tsm_toolchain_cuda = {cuda_compiler_open, cuda_compiler_close, cuda_compile,
+                                          tsm_cuda_identify};

@@ -13,4 +13,11 @@ void tsm_cuda_read_errors(const char *log, tsm_text *errors);
 /* A hash of what the GPU runs, without the notes that record how it was compiled. */
 tsm_hash tsm_cuda_identity(const void *cubin, size_t size);
 
+/* Whether the PTX refers to any variable in global or constant memory. It declares every constant,
+ * used or not. */
+bool tsm_cuda_uses_variables(const char *ptx);
+
+/* The toolchain's `identify`. */
+bool tsm_cuda_identify(const tsm_compile_request *request, tsm_binary *binary);
+
 #endif

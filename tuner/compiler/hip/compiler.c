@@ -12,6 +12,7 @@
 #include "tuner/compiler/attempts.h"
 #include "tuner/compiler/hip/budget.h"
 #include "tuner/compiler/hip/dialect.h"
+#include "tuner/compiler/hip/identity.h"
 #include "tuner/compiler/hip/listing.h"
 #include "tuner/compiler/hip/target.h"
 #include "tuner/compiler/precompiled.h"
@@ -25,7 +26,7 @@ typedef struct hip_compiler {
     char version[64];
     tsm_attempts attempts;
     tsm_precompiled_set precompiled;
-    tsm_hash subject; /* the latest kernel that needed concessions, and which */
+    tsm_hash subject; /* the latest source that needed concessions, and which */
     unsigned concessions;
 } hip_compiler;
 
@@ -122,6 +123,7 @@ static bool read_resources(const hip_compiler *self, const tsm_compile_request *
                             request->kernels.items[i]);
             return false;
         }
+        if (i < TSM_MAX_SHARING) binary->each_kernel[i] = kernel.resources;
         if (i == 0) binary->resources = kernel.resources;
         const uint32_t budget = request->register_budget;
         if (!budget || kernel.resources.registers <= (int64_t)budget) continue;
@@ -150,7 +152,8 @@ static tsm_status read_success(const hip_compiler *self, void *program,
         tsm_text_add_bytes(&binary->names, lowered, strlen(lowered) + 1);
     }
     TSM_TRY(tsm_text_status(&binary->names, error));
-    tsm_hash_add(&binary->identity, binary->code.data, binary->code.length);
+    if (request->kernels.count != 1 || !tsm_hip_identify(request, binary))
+        tsm_hash_add(&binary->identity, binary->code.data, binary->code.length);
     binary->compiled = read_resources(self, request, binary);
     return TSM_OK;
 }
@@ -322,4 +325,5 @@ static void hip_compiler_close(tsm_compiler *compiler) {
     free(self);
 }
 
-const tsm_toolchain tsm_toolchain_hip = {hip_compiler_open, hip_compiler_close, hip_compile};
+const tsm_toolchain tsm_toolchain_hip = {hip_compiler_open, hip_compiler_close, hip_compile,
+                                         tsm_hip_identify};

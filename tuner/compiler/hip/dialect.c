@@ -135,9 +135,7 @@ tsm_status tsm_hip_input_make(const tsm_compile_request *request, const tsm_unit
     /* After a precompiled header, the options apply afresh. */
     end_renamings(body);
     if (request->register_budget)
-        tsm_text_format(body,
-                        "#undef __global__\n"
-                        "#define __global__ __attribute__((__global__)) __maxnreg__(%u)\n",
+        tsm_text_format(body, "#undef TSM_HIP_BUDGET\n#define TSM_HIP_BUDGET __maxnreg__(%u)\n",
                         request->register_budget);
     /* To clang, file scope is the host's. */
     if (concessions & TSM_HIP_DEVICE_CONSTANTS)

@@ -54,6 +54,13 @@ typedef hipTextureObject_t cudaTextureObject_t;
 #define __maxnreg__(count) __attribute__((__amdgpu_num_vgpr__(count)))
 #endif
 
+// A register budget redefines the first. Configurations that share a unit redefine the second.
+#define TSM_HIP_BUDGET
+#define TSM_UNBOUNDED_THREADS(limit)
+#define TSM_HIP_THREADS(count) __attribute__((__amdgpu_flat_work_group_size__(1, count)))
+#undef __global__
+#define __global__ __attribute__((__global__)) TSM_HIP_BUDGET TSM_UNBOUNDED_THREADS(TSM_HIP_THREADS)
+
 // CUDA's second bound is blocks on a multiprocessor; HIP's is waves on each of four SIMDs.
 constexpr int tsm_waves_per_simd(int threads, int blocks) {
     const int most = TSM_WARP_SIZE == 64 ? 8 : 16;

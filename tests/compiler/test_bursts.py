@@ -1,0 +1,35 @@
+"""Compiles that a worker serves together, through the program."""
+
+import json
+
+SOURCE = """
+#if P == 11
+#pragma clang __debug crash
+#endif
+static_assert(P != 4, "four");
+__global__ void k(float *y) { y[threadIdx.x] = P; }
+"""
+
+
+def test_a_crash_or_an_error_among_shared_compiles_costs_only_its_configuration(tilesmith):
+    tilesmith.need_compiler("hip")
+    spec = {
+        "kernel": "k",
+        "source": "k.cu",
+        "parameters": {"P": list(range(20))},
+        "default": {"P": 0},
+        "launch": {"block": 64, "grid": 1},
+        "arguments": [{"name": "y", "type": "f32", "count": 64, "role": "out"}],
+    }
+    tilesmith.write("k.cu", SOURCE)
+    tilesmith.write("k.yaml", json.dumps(spec))
+    options = ["--target=gfx942", "--lanes=none", "--all", "--jobs=1"]
+    rows = tilesmith.rows("check", "k.yaml", *options)
+    failures = {row["config"]["P"]: row["message"] for row in rows if row["status"] != "ok"}
+    assert len(rows) == 20 and set(failures) == {4, 11}
+    assert "k.cu:5" in failures[4] and "four" in failures[4] and "crashed" in failures[11]
+
+    # Those that shared a unit hold its other kernels too.
+    sizes = [path.stat().st_size for path in (tilesmith.folder / "cache" / "binaries").iterdir()]
+    sizes = [size for size in sizes if size > 1000]
+    assert len(sizes) == 18 and max(sizes) > 1.5 * min(sizes)
