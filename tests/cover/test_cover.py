@@ -39,7 +39,7 @@ def test_lookups_in_a_covered_range_get_each_size_s_best(tilesmith):
     assert found["range"] == "n=1..500" and found["binaries"] == len(winners(tilesmith)) == 3
     assert found["held_back"] == 12 and 0 <= found["mean_loss"] <= found["worst_loss"] <= 1
     assert sum(each["share"] for each in found["winners"]) == pytest.approx(1)
-    assert row["best"] == found["winners"][0]["config"] and row["measured"] > 250
+    assert row["best"] == found["winners"][0]["config"] and row["measured"] > 150
 
     # What is published serves the same, and has been verified from end to end.
     tilesmith("publish", "-o", "shipped.db")

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "tuner/base/random.h"
+#include "tuner/cover/estimate.h"
 #include "tuner/cover/rule.h"
 #include "tuner/cover/sampler.h"
 
@@ -170,6 +171,20 @@ static void test_callers_of_plain_launches_get_a_rule_of_their_own(void **state)
     assert_true(judge(&self, rule, TSM_BOX_PLAIN).mean > 0.99);
 }
 
+static void test_only_what_lies_beyond_a_clear_loss_is_not_timed(void **state) {
+    (void)state;
+    static const tsm_sizes sizes[] = {{{64}}, {{512}}, {{2048}}}, origin = {{16}};
+    tsm_cell slow[] = {{.time = 20}, {.time = 300}, {.time = NAN}};
+    tsm_cell fast[] = {{.time = 10}, {.time = 100}, {.time = NAN}};
+    for (size_t i = 0; i < 2; i++) slow[i].is_measured = fast[i].is_measured = true;
+    tsm_candidate candidates[] = {{UNITS, slow}, {UNITS, fast}};
+    const tsm_evidence evidence = {1, {{1, 8192}}, UNITS, sizes, NULL, 3, 3, candidates, 2};
+    assert_true(tsm_known_slowdown(&evidence, 0, &origin, &(tsm_sizes){{1024}}) == 3);
+    assert_true(tsm_known_slowdown(&evidence, 0, &origin, &(tsm_sizes){{256}}) == 0);
+    assert_true(tsm_known_slowdown(&evidence, 0, &origin, &(tsm_sizes){{1025}}) == 0);
+    assert_true(tsm_known_slowdown(&evidence, 1, &origin, &(tsm_sizes){{1024}}) == 0);
+}
+
 static bool is_multiple_of_96(void *user, const tsm_sizes *sizes) {
     (void)user;
     return sizes->values[0] % 96 == 0;
@@ -200,6 +215,7 @@ int main(void) {
         cmocka_unit_test(test_alignment),
         cmocka_unit_test(test_equal_candidates_need_one_binary),
         cmocka_unit_test(test_callers_of_plain_launches_get_a_rule_of_their_own),
+        cmocka_unit_test(test_only_what_lies_beyond_a_clear_loss_is_not_timed),
         cmocka_unit_test(test_samples_stay_in_the_range_and_move_to_what_is_allowed)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -3,9 +3,11 @@
 #include <math.h>
 
 #include "tuner/base/clock.h"
-#include "tuner/cover/measure.h"
+#include "tuner/cover/contestants.h"
+#include "tuner/cover/held_back.h"
 #include "tuner/cover/store.h"
 #include "tuner/cover/tiling.h"
+#include "tuner/cover/timing.h"
 
 static tsm_status describe_contestants(tsm_covering *covering, tsm_error *error) {
     tsm_evidence *evidence = &covering->evidence;
@@ -81,6 +83,18 @@ static tsm_status judge_rule(tsm_covering *covering, const tsm_cover_rule *rule,
     return TSM_OK;
 }
 
+/* The compilers have nothing to do while the contestants are timed, so they work ahead. */
+static tsm_status measure(tsm_covering *covering, tsm_held_back *held_back, tsm_error *error) {
+    tsm_evaluation *ahead[TSM_MOST_HELD_BACK] = {0};
+    for (size_t i = 0; i < held_back->sizes.count; i++)
+        ahead[i] = tsm_compile_ahead(covering, &held_back->sizes.items[i]);
+    tsm_status status = tsm_time_contestants(covering, error);
+    if (status == TSM_OK && drop_wrong_contestants(covering))
+        status = tsm_search_held_back(covering, held_back, error);
+    for (size_t i = 0; i < TSM_COUNT(ahead); i++) tsm_evaluation_close(ahead[i]);
+    return status;
+}
+
 static tsm_status gather_evidence(tsm_covering *covering, tsm_held_back *held_back,
                                   tsm_error *error) {
     tsm_size_list searched;
@@ -89,8 +103,7 @@ static tsm_status gather_evidence(tsm_covering *covering, tsm_held_back *held_ba
     if (!covering->evidence.candidate_count) return fail_for_want_of_contestants(covering, error);
     TSM_TRY(tsm_choose_evidence_sizes(covering, &searched, &held_back->sizes, error));
     TSM_TRY(describe_contestants(covering, error));
-    TSM_TRY(tsm_time_contestants(covering, error));
-    if (drop_wrong_contestants(covering)) TSM_TRY(tsm_search_held_back(covering, held_back, error));
+    TSM_TRY(measure(covering, held_back, error));
     return drop_wrong_contestants(covering) ? TSM_OK
                                             : fail_for_want_of_contestants(covering, error);
 }

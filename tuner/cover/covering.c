@@ -3,6 +3,12 @@
 #include <math.h>
 
 #include "tuner/base/clock.h"
+#include "tuner/model/hints.h"
+#include "tuner/tune/reverify.h"
+#include "tuner/tune/search.h"
+
+/* A search may well try all of a space this small. */
+enum { LARGEST_COMPILED_AHEAD = 96 };
 
 _Static_assert((int)TSM_COVER_MAX_AXES <= (int)TSM_MAX_AXES, "a region holds any range's axes");
 
@@ -59,4 +65,51 @@ tsm_status tsm_shape_run_open(tsm_covering *covering, const tsm_sizes *sizes, ts
 void tsm_shape_run_close(tsm_covering *covering, tsm_shape_run *shape) {
     covering->totals.measured += shape->result.measured;
     tsm_run_close(&shape->run);
+}
+
+tsm_status tsm_shape_run_leave(tsm_covering *covering, tsm_shape_run *shape, tsm_status status,
+                               tsm_error *error) {
+    const tsm_evaluation *evaluation = shape->run.evaluation;
+    const bool has_obstacle =
+        evaluation && tsm_evaluation_obstacle(evaluation) != TSM_OBSTACLE_NONE;
+    const bool is_passed_over = status != TSM_OK && (has_obstacle || status == TSM_ERROR_NOT_FOUND);
+    if (is_passed_over) {
+        covering->trouble = *error;
+        tsm_error_prefix(error,
+                         "%s is left out of the range, as are any like it: ", shape->run.key.shape);
+        if (!covering->warned_of_shape) tsm_covering_warn(covering, error->message);
+        covering->warned_of_shape = true;
+    }
+    tsm_shape_run_close(covering, shape);
+    return is_passed_over ? TSM_OK : status;
+}
+
+tsm_status tsm_shape_run_search(tsm_shape_run *shape, double seconds, tsm_error *error) {
+    tsm_run *run = &shape->run;
+    if (isfinite(seconds)) shape->options.seconds = tsm_now() - run->start + fmax(seconds, 1e-3);
+    TSM_TRY(tsm_run_reverify(run, error));
+    tsm_evaluation_set_best(run->evaluation, run->best_us);
+    return tsm_run_search(run, error);
+}
+
+/* What goes wrong here shows again in the search. */
+tsm_evaluation *tsm_compile_ahead(const tsm_covering *covering, const tsm_sizes *sizes) {
+    const size_t budget = covering->options->tune.budget;
+    tsm_evaluation *evaluation = NULL;
+    tsm_problem problem;
+    tsm_space *space;
+    tsm_config config;
+    tsm_error ignored;
+    tsm_covering_problem(covering, sizes, &problem);
+    if (tsm_problem_search_space(&problem, &space, &ignored) != TSM_OK) return NULL;
+    const size_t count = tsm_space_listed(space);
+    tsm_space_first(space, &config);
+    if (count <= LARGEST_COMPILED_AHEAD && (!budget || count <= budget))
+        tsm_evaluation_open(covering->evaluator, &problem, &config, &evaluation, &ignored);
+    for (size_t i = 0; evaluation && i < count; i++) {
+        tsm_space_get(space, i, &config);
+        tsm_evaluation_submit(evaluation, &config, TSM_GOAL_COMPILE, &ignored);
+    }
+    tsm_space_free(space);
+    return evaluation;
 }

@@ -38,6 +38,11 @@ void tsm_covering_problem(const tsm_covering *covering, const tsm_sizes *sizes,
                           tsm_problem *problem);
 tsm_sizes tsm_covering_sizes_of(const tsm_covering *covering, const tsm_shape *shape);
 
+/* Of a time limit, the share by which each step is done. Storing the winners takes the rest. */
+#define TSM_SEARCHES_END 0.45
+#define TSM_TIMINGS_END 0.72
+#define TSM_HELD_BACK_END 0.85
+
 /* Until this share of the time limit is spent; infinite with no limit. */
 double tsm_covering_seconds_until(const tsm_covering *covering, double share);
 
@@ -55,5 +60,17 @@ typedef struct tsm_shape_run {
 tsm_status tsm_shape_run_open(tsm_covering *covering, const tsm_sizes *sizes, tsm_shape_run *shape,
                               tsm_error *error);
 void tsm_shape_run_close(tsm_covering *covering, tsm_shape_run *shape);
+
+/* Closes it after a step that ended with `status`. What is wrong with its shape alone, as where the
+ * spec has no meaning or the buffers do not fit, becomes a warning. */
+tsm_status tsm_shape_run_leave(tsm_covering *covering, tsm_shape_run *shape, tsm_status status,
+                               tsm_error *error);
+
+/* Searches for up to this long from now, which may be INFINITY. */
+tsm_status tsm_shape_run_search(tsm_shape_run *shape, double seconds, tsm_error *error);
+
+/* A small space cannot keep all the compilers busy, so this starts the compiles of a search to
+ * come. Close the result, which may be NULL, after that search. */
+tsm_evaluation *tsm_compile_ahead(const tsm_covering *covering, const tsm_sizes *sizes);
 
 #endif

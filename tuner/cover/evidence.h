@@ -7,13 +7,19 @@
 
 enum { TSM_MAX_CANDIDATES = 64 };
 
+/* Alignment past 16 does not widen any load. */
+static inline int64_t tsm_load_alignment(int64_t value) {
+    return tsm_alignment_of(value | 16);
+}
+
 /* One candidate at one size. */
 typedef struct tsm_cell {
-    bool usable;    /* the spec allows it there, with the same binary */
-    bool is_plain;  /* one launch, which any caller can be given */
-    double tiles;   /* blocks' worth of work; a persistent grid has fewer blocks than this */
-    double padding; /* the work of whole tiles over the work asked for, at least 1 */
-    double time;    /* NaN until it is measured or predicted */
+    bool usable;      /* the spec allows it there, with the same binary */
+    bool is_plain;    /* one launch, which any caller can be given */
+    double tiles;     /* blocks' worth of work; a persistent grid has fewer blocks than this */
+    double padding;   /* the work of whole tiles over the work asked for, at least 1 */
+    double time;      /* NaN until it is measured or predicted */
+    bool is_measured; /* it passed here, and its time is no estimate */
 } tsm_cell;
 
 typedef struct tsm_candidate {

@@ -4,7 +4,13 @@
 
 #include "tuner/cover/sampler.h"
 
-enum { POOL = 96, SEARCHED_MISSES = 4, MEASURED_MISSES = 16, MOST_MISSES = 1024 };
+enum {
+    POOL = 192,
+    MOST_REQUIRED = 20,
+    SEARCHED_MISSES = 4,
+    MEASURED_MISSES = 16,
+    MOST_MISSES = 1024
+};
 enum {
     MEASURED_ON_ONE_AXIS = 96,
     MEASURED_ON_MORE = 160,
@@ -12,9 +18,8 @@ enum {
     DRAWS_PER_SIZE = 8
 };
 
-/* Alignment up to this many twos decides how wide a load can be. From odd to that counts for as
- * much as this many doublings. */
-static const double widest_alignment = 4, alignment_doublings = 2;
+/* One more factor of two in a size counts for as much as this many doublings. */
+static const double doublings_per_alignment = 0.5;
 
 static void start_sampler(const tsm_covering *covering, tsm_sampler *sampler) {
     tsm_sampler_start(sampler, covering->evidence.ranges, covering->evidence.axis_count,
@@ -54,10 +59,8 @@ static double distance_to_list(const tsm_size_list *list, size_t axis_count,
         double sum = 0;
         for (size_t axis = 0; axis < axis_count; axis++) {
             const int64_t a = sizes->values[axis], b = list->items[i].values[axis];
-            const double twos = fmin((double)tsm_alignment_of(a), widest_alignment) -
-                                fmin((double)tsm_alignment_of(b), widest_alignment);
-            sum += pow(log2((double)a / (double)b), 2) +
-                   pow(alignment_doublings * twos / widest_alignment, 2);
+            const double twos = (double)(tsm_load_alignment(a) - tsm_load_alignment(b));
+            sum += pow(log2((double)a / (double)b), 2) + pow(doublings_per_alignment * twos, 2);
         }
         least = fmin(least, sum);
     }
@@ -71,12 +74,12 @@ static void add_searched(tsm_covering *covering, const tsm_sampler *sampler, tsm
         searched->items[searched->count++] = sizes;
 }
 
-static size_t wanted_searches(const tsm_evidence *evidence) {
+static size_t required_searches(const tsm_evidence *evidence) {
     double doublings = 0;
     for (size_t axis = 0; axis < evidence->axis_count; axis++)
         doublings += log2((double)evidence->ranges[axis].high / (double)evidence->ranges[axis].low);
     const double wanted = 3 + 3 * (double)evidence->axis_count + doublings / 2;
-    return (size_t)fmin(wanted, TSM_MOST_SEARCHED - SEARCHED_MISSES);
+    return (size_t)fmin(wanted, MOST_REQUIRED);
 }
 
 /* The largest leads: its times are the least noisy, and the other searches learn from it. */
@@ -92,10 +95,10 @@ void tsm_choose_searched_sizes(tsm_covering *covering, tsm_size_list *searched) 
     for (size_t i = 0, next = 0; i < SEARCHED_MISSES && next_miss(covering, &next, &miss, &count);
          i++)
         add_searched(covering, &sampler, miss, searched);
-    const size_t wanted = searched->count + wanted_searches(&covering->evidence) - 1;
+    searched->required = searched->count + required_searches(&covering->evidence) - 1;
     pool[0] = tsm_covering_sizes_of(covering, &covering->range->low);
     for (size_t i = 1; i < POOL; i++) pool[i] = tsm_sampler_next(&sampler);
-    for (size_t left = POOL; left && searched->count < wanted;) {
+    for (size_t left = POOL; left && searched->count < TSM_MOST_SEARCHED;) {
         size_t farthest = 0;
         for (size_t i = 1; i < left; i++)
             if (distance_to_list(searched, axis_count, &pool[i]) >
@@ -104,6 +107,7 @@ void tsm_choose_searched_sizes(tsm_covering *covering, tsm_size_list *searched) 
         add_searched(covering, &sampler, pool[farthest], searched);
         pool[farthest] = pool[--left];
     }
+    if (searched->required > searched->count) searched->required = searched->count;
 }
 
 /* ---- The evidence's sizes ---- */

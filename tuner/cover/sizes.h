@@ -5,11 +5,12 @@
 
 #include "tuner/cover/covering.h"
 
-enum { TSM_MOST_SEARCHED = 24, TSM_MOST_HELD_BACK = 12 };
+enum { TSM_MOST_SEARCHED = 48, TSM_MOST_HELD_BACK = 12 };
 
 typedef struct tsm_size_list {
     tsm_sizes items[TSM_MOST_SEARCHED];
     size_t count;
+    size_t required; /* the first so many are needed, and the others are welcome */
 } tsm_size_list;
 
 /* Each is as unlike the earlier ones as can be, and has a configuration that the spec allows. */

@@ -177,7 +177,7 @@ static int64_t rank_home(const storing *self, size_t candidate, size_t size) {
     const stored_winner *earlier = earlier_at(self, &evidence->sizes[size]);
     int64_t rank = earlier && !earlier->facts;
     rank = 2 * rank + !is_assigned(self, TSM_BOX_BEST, candidate, size);
-    rank = 2 * rank + (size >= evidence->measured_count);
+    rank = 2 * rank + !evidence->candidates[candidate].cells[size].is_measured;
     return (TSM_HIGHEST_ALIGNMENT + 1) * rank + tsm_alignment_of(evidence->sizes[size].values[0]);
 }
 
@@ -243,7 +243,7 @@ static size_t find_extremes(const tsm_covering *covering, size_t candidate, tsm_
     for (size_t size = 0; size < evidence->measured_count; size++) {
         const tsm_cell *cell = &evidence->candidates[candidate].cells[size];
         const tsm_sizes *sizes = &evidence->sizes[size];
-        for (size_t axis = 0; cell->usable && cell->time > 0 && axis < evidence->axis_count;
+        for (size_t axis = 0; cell->usable && cell->is_measured && axis < evidence->axis_count;
              axis++) {
             const tsm_sizes **low = &ends[2 * axis], **high = low + 1;
             if (!*low || sizes->values[axis] < (*low)->values[axis]) *low = sizes;

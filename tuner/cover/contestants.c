@@ -1,0 +1,103 @@
+#include "tuner/cover/contestants.h"
+
+#include <math.h>
+
+#include "tuner/evaluator/cached.h"
+#include "tuner/tune/final_race.h"
+
+/* The first search has nothing to learn from, and gets this many shares of the time. */
+static const double first_search_shares = 3;
+
+/* A shape's runners-up are often faster at the shapes around it. They are kept while there is room.
+ */
+enum { FASTEST_KEPT = 3, ROOM_FOR_RUNNERS_UP = TSM_MAX_CANDIDATES / 2 };
+static const double kept_margin = 1.15;
+
+/* Small spaces, as hints make them, differ from size to size, and each costs little to search. */
+enum { TRIALS_WANTED = 1000, SEARCHES_AHEAD = 3 };
+
+enum { SUGGESTIONS = 24, PATIENCE = 40 };
+
+static void add_contestant(tsm_covering *covering, tsm_run *run, const tsm_config *config) {
+    size_t *count = &covering->evidence.candidate_count;
+    for (size_t i = 0; i < *count; i++)
+        if (!memcmp(&covering->contestants[i].config, config, sizeof *config)) return;
+    if (*count == TSM_MAX_CANDIDATES) return;
+    tsm_outcome outcome;
+    tsm_evaluation_peek(run->evaluation, config, &outcome);
+    covering->contestants[(*count)++] = (tsm_contestant){
+        *config, tsm_covering_sizes_of(covering, &run->problem->shape), outcome.trial.resources};
+}
+
+/* The fastest plain launch is kept too, for callers that can take no other. */
+static void add_fastest(tsm_covering *covering, tsm_run *run, size_t most) {
+    size_t fastest[FASTEST_KEPT], plain = SIZE_MAX;
+    const size_t count =
+        tsm_select_fastest(run->trials, run->result->trials, kept_margin, most, fastest);
+    for (size_t i = 0; i < count; i++) add_contestant(covering, run, &run->configs[fastest[i]]);
+    double plain_us = INFINITY;
+    for (size_t i = 0; i < run->result->trials; i++) {
+        if (!(run->trials[i].time_us < plain_us)) continue;
+        if (!tsm_config_is_plain(run->problem, &run->configs[i])) continue;
+        plain_us = run->trials[i].time_us;
+        plain = i;
+    }
+    if (plain != SIZE_MAX) add_contestant(covering, run, &run->configs[plain]);
+}
+
+static void note_no_pass(tsm_covering *covering, const tsm_run *run) {
+    for (tsm_verdict verdict = TSM_TRIAL_OK + 1; verdict < TSM_VERDICT_COUNT; verdict++)
+        if (run->result->verdicts[verdict])
+            tsm_error_set(&covering->trouble, TSM_ERROR_NOT_FOUND, "at %s, none passes (%s): %s",
+                          run->key.shape, tsm_verdict_name(verdict),
+                          run->result->examples[verdict]);
+}
+
+static tsm_status search_at(tsm_covering *covering, tsm_shape_run *shape, size_t searches_left,
+                            tsm_error *error) {
+    const size_t found = covering->evidence.candidate_count;
+    const double shares = found ? 1 : first_search_shares;
+    const double left = tsm_covering_seconds_until(covering, TSM_SEARCHES_END);
+    tsm_tune_options *options = &shape->options;
+    if (found) {
+        options->suggestions = SUGGESTIONS;
+        if (options->budget && options->budget / 2 < SUGGESTIONS)
+            options->suggestions = options->budget / 2;
+        if (!options->patience) options->patience = PATIENCE;
+    } else if (isfinite(left)) {
+        options->spare_seconds = fmax(0, tsm_covering_seconds_until(covering, 1));
+    }
+    TSM_TRY(
+        tsm_shape_run_search(shape, left * shares / (shares + (double)searches_left - 1), error));
+    if (isnan(shape->run.best_us)) note_no_pass(covering, &shape->run);
+    add_fastest(covering, &shape->run, found < ROOM_FOR_RUNNERS_UP ? FASTEST_KEPT : 1);
+    return TSM_OK;
+}
+
+static bool is_enough(const tsm_covering *covering, bool is_required, size_t trials) {
+    const size_t found = covering->evidence.candidate_count;
+    if (found && tsm_covering_seconds_until(covering, TSM_SEARCHES_END) <= 0) return true;
+    return !is_required && (!found || found == TSM_MAX_CANDIDATES || trials >= TRIALS_WANTED);
+}
+
+tsm_status tsm_find_contestants(tsm_covering *covering, tsm_size_list *searched, tsm_error *error) {
+    tsm_evaluation *ahead[TSM_MOST_SEARCHED] = {0};
+    size_t done = 0, started = 1, trials = 0;
+    tsm_status status = TSM_OK;
+    for (; status == TSM_OK && done < searched->count; done++) {
+        const bool is_required = done < searched->required;
+        if (is_enough(covering, is_required, trials)) break;
+        for (; done && started < searched->count && started <= done + SEARCHES_AHEAD; started++)
+            ahead[started] = tsm_compile_ahead(covering, &searched->items[started]);
+        tsm_shape_run shape;
+        status = tsm_shape_run_open(covering, &searched->items[done], &shape, error);
+        if (status == TSM_OK)
+            status =
+                search_at(covering, &shape, is_required ? searched->required - done : 1, error);
+        trials += shape.result.trials;
+        status = tsm_shape_run_leave(covering, &shape, status, error);
+    }
+    for (size_t i = 0; i < started; i++) tsm_evaluation_close(ahead[i]);
+    searched->count = done;
+    return status;
+}
