@@ -1,5 +1,7 @@
 /* Ordinary device code, with the headers that it includes, on all three compilers. */
+#include <signal.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -202,6 +204,23 @@ static void headers_are_precompiled_once_and_leave_no_file(void **state) {
     assert_true(tsm_hash_equal(identities[0], identities[2]));
 }
 
+static void a_precompiled_header_that_cannot_be_written_fails_no_compile(void **state) {
+    rig_need_compiler(&rig, *state);
+    struct rlimit usual;
+    require(getrlimit(RLIMIT_FSIZE, &usual) == 0);
+    signal(SIGXFSZ, SIG_IGN);
+    require(setrlimit(RLIMIT_FSIZE, &(struct rlimit){1 << 20, usual.rlim_max}) == 0);
+    tsm_binary binary;
+    const tsm_status status =
+        rig_try_compile(&rig, (tsm_compile_request){.source = "__global__ void k() {}"}, &binary);
+    setrlimit(RLIMIT_FSIZE, &usual);
+    assert_ok(status, &rig.error);
+    assert_string_equal(tsm_text_string(&binary.log), "");
+    assert_true(binary.compiled);
+    tsm_binary_free(&binary);
+    assert_compiles("__global__ void k() {}", (tsm_strings){0});
+}
+
 #define EVERYWHERE(test) RIG_TEST(test, "gfx942"), RIG_TEST(test, "sm_90"), RIG_TEST(test, "cpu32")
 
 int main(int count, char **words) {
@@ -220,6 +239,7 @@ int main(int count, char **words) {
         RIG_TEST(a_mistake_in_a_templates_signature_is_an_error, "sm_90"),
         RIG_TEST(headers_are_precompiled_once_and_leave_no_file, "gfx942"),
         RIG_TEST(headers_are_precompiled_once_and_leave_no_file, "sm_90"),
+        RIG_TEST(a_precompiled_header_that_cannot_be_written_fails_no_compile, "sm_90"),
     };
     if (count > 1) cmocka_set_test_filter(words[1]);
     const int failures = cmocka_run_group_tests(tests, NULL, NULL);

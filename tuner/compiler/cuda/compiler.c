@@ -232,14 +232,25 @@ static tsm_status check_templates(cuda_compiler *compiler, const tsm_compile_req
     return TSM_OK;
 }
 
-static tsm_status compile_unit(tsm_compiler *compiler, const tsm_compile_request *request,
-                               const tsm_unit *unit, tsm_binary *binary, tsm_error *error) {
+static tsm_status compile_checked(cuda_compiler *compiler, const tsm_compile_request *request,
+                                  const tsm_unit *unit, tsm_binary *binary, tsm_error *error) {
     TSM_TRY(check_templates(compiler, request, unit, binary, error));
     if (binary->log.length) return TSM_OK;
     TSM_TRY(compile_once(compiler, request, unit, false, binary, error));
     if (!binary->compiled && strstr(tsm_text_string(&binary->log), "ptxas"))
         return compile_once(compiler, request, unit, true, binary, error);
     return TSM_OK;
+}
+
+/* Trouble with a precompiled header, such as a disk that filled, is not the source's fault. */
+static tsm_status compile_unit(tsm_compiler *opaque, const tsm_compile_request *request,
+                               const tsm_unit *unit, tsm_binary *binary, tsm_error *error) {
+    cuda_compiler *compiler = opaque;
+    TSM_TRY(compile_checked(compiler, request, unit, binary, error));
+    if (!tsm_cuda_blames_precompiling(tsm_text_string(&binary->log))) return TSM_OK;
+    tsm_precompiled_keep(&compiler->precompiled.items[0], -1);
+    tsm_binary_free(binary);
+    return compile_checked(compiler, request, unit, binary, error);
 }
 
 static tsm_status cuda_compile(tsm_compiler *opaque, const tsm_compile_request *request,

@@ -63,6 +63,12 @@ void tsm_cuda_read_errors(const char *log, tsm_text *errors) {
     if (!errors->length) tsm_text_add(errors, log);
 }
 
+bool tsm_cuda_blames_precompiling(const char *errors) {
+    const char *fatal = strcasestr(errors, "catastrophic error");
+    return fatal &&
+           (strstr(fatal, "precompiled") || strstr(fatal, "PCH") || strstr(fatal, "mapped memory"));
+}
+
 /* A kernel's attributes are records of a format byte, a kind byte, and two bytes that are a value
  * or, in format 4, the length of what follows. The register cap is one, and changes nothing.
  * The record of the arguments' bank starts with a symbol's number, which other kernels shift. */

@@ -10,6 +10,9 @@ tsm_resources tsm_cuda_read_resources(const char *log, const char *kernel);
 /* Appends the log's errors, without its warnings and statistics. */
 void tsm_cuda_read_errors(const char *log, tsm_text *errors);
 
+/* Whether the errors are of making or using a precompiled header. */
+bool tsm_cuda_blames_precompiling(const char *errors);
+
 /* A hash of what the GPU runs, without the notes that record how it was compiled. */
 tsm_hash tsm_cuda_identity(const void *cubin, size_t size);
 

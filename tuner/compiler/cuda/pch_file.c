@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/random.h>
+#include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
@@ -12,17 +13,22 @@
 /* CuTe's takes 250 MB, and NVRTC fails the compile if it cannot write all of it. */
 enum { NEEDED_BYTES = 1 << 30 };
 
-static bool catch_file(tsm_pch_file *pch) {
-    if (pch->file < 0) {
-        pch->file = open(pch->path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW);
-        if (pch->file >= 0) unlink(pch->path);
-    }
-    return pch->file >= 0;
+/* NVRTC looks at the name once more after it has created the file, but not after its first write.
+ */
+static bool has_begun(const tsm_pch_file *pch) {
+    struct stat facts;
+    return lstat(pch->path, &facts) == 0 && facts.st_size > 0;
+}
+
+static void catch_file(tsm_pch_file *pch) {
+    pch->file = open(pch->path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW);
+    unlink(pch->path);
 }
 
 static void *watch(void *opaque) {
     tsm_pch_file *pch = opaque;
-    while (!catch_file(pch) && !pch->is_over) usleep(1000);
+    while (!has_begun(pch) && !pch->is_over) usleep(1000);
+    catch_file(pch);
     return NULL;
 }
 
@@ -47,6 +53,5 @@ bool tsm_pch_file_expect(tsm_pch_file *pch) {
 int tsm_pch_file_take(tsm_pch_file *pch) {
     pch->is_over = true;
     pthread_join(pch->watcher, NULL);
-    catch_file(pch);
     return pch->file;
 }

@@ -1,5 +1,5 @@
 /* Catches the precompiled header that NVRTC writes. NVRTC insists on making a named file, and a
- * compile process may be killed at any time, so the name is removed as soon as it appears. */
+ * compile process may be killed at any time, so the name is removed as soon as writing begins. */
 #ifndef TSM_COMPILER_CUDA_PCH_FILE_H
 #define TSM_COMPILER_CUDA_PCH_FILE_H
 
