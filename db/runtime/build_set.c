@@ -51,6 +51,7 @@ bool tsm_build_set_finish(tsm_build_set_draft *draft, tsm_arena *arena, tsm_buil
 
 void tsm_refusals_start(tsm_refusals *refusals, const tsm_build_set *set) {
     refusals->set = set;
+    refusals->last_formula = NULL;
     refusals->left = set->count + set->has_unlisted;
     memset(refusals->members, 0, sizeof refusals->members);
 }
@@ -60,20 +61,31 @@ static void rule_out(tsm_refusals *refusals, size_t word, uint64_t members) {
     refusals->members[word] |= members;
 }
 
+/* False for a formula that reads too many to list. */
+static bool note_parameters(tsm_refusals *refusals, const tsm_expr *formula) {
+    size_t slots[MOST_SLOTS];
+    if (formula == refusals->last_formula) return true;
+    const size_t count = tsm_expr_list_slots(formula, slots, MOST_SLOTS);
+    if (count > MOST_SLOTS) return false;
+    refusals->last_formula = formula;
+    refusals->last_parameters = 0;
+    for (size_t i = 0; i < count; i++)
+        if (slots[i] >= TSM_SLOT_PARAMETERS)
+            refusals->last_parameters |= UINT64_C(1) << (slots[i] - TSM_SLOT_PARAMETERS);
+    return true;
+}
+
 void tsm_refusals_add(tsm_refusals *refusals, size_t member, const tsm_expr *formula) {
     if (member == TSM_UNLISTED) return;
-    size_t slots[MOST_SLOTS];
-    const size_t count = formula ? tsm_expr_list_slots(formula, slots, MOST_SLOTS) : SIZE_MAX;
-    if (count > MOST_SLOTS) {
+    if (!formula || !note_parameters(refusals, formula)) {
         rule_out(refusals, member / 64, UINT64_C(1) << member % 64);
         return;
     }
     uint64_t *const *sets = refusals->set->alike[member];
     for (size_t word = 0; word < words_of(refusals->set); word++) {
         uint64_t members = sets[0][word];
-        for (size_t i = 0; i < count; i++)
-            if (slots[i] >= TSM_SLOT_PARAMETERS)
-                members &= sets[1 + slots[i] - TSM_SLOT_PARAMETERS][word];
-        rule_out(refusals, word, members);
+        for (uint64_t read = refusals->last_parameters; read; read &= read - 1)
+            members &= sets[1 + __builtin_ctzll(read)][word];
+        if (members) rule_out(refusals, word, members);
     }
 }

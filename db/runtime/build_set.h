@@ -34,6 +34,8 @@ typedef struct tsm_refusals {
     const tsm_build_set *set;
     size_t left; /* 0 once no build is left */
     uint64_t members[TSM_BUILD_SET_LIMIT / 64];
+    const tsm_expr *last_formula; /* one constraint tends to refuse build after build */
+    uint64_t last_parameters;     /* a bit for each that it reads */
 } tsm_refusals;
 
 void tsm_refusals_start(tsm_refusals *refusals, const tsm_build_set *set);

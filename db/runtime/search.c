@@ -14,6 +14,7 @@ typedef struct search {
     /* The group being searched. */
     const tsm_group *group;
     tsm_coordinate point[TSM_MAX_DIMENSIONS]; /* in its order */
+    const tsm_recipe *point_recipe;           /* whose order that is */
     uint32_t fixed;                           /* the dimensions that must match */
     bool exact, saw_family, saw_operation;
     tsm_refusals refusals;
@@ -39,11 +40,12 @@ static void note_reach(search *state, tsm_reach reach) {
     if (state->reach < reach) state->reach = reach;
 }
 
-/* False unless the group's dimensions are those of the question. */
-static bool enter_group(search *state, const tsm_group *group) {
+/* Puts the question's values in a recipe's order. False unless it has the question's dimensions. */
+static bool arrange_point(search *state, const tsm_recipe *layout) {
     const tsm_question *question = state->question;
-    const tsm_recipe *layout = &group->plan->recipe;
+    if (state->point_recipe == layout) return true;
     if (layout->dimension_count != question->count) return false;
+    state->point_recipe = NULL;
     for (size_t i = 0; i < question->count; i++) {
         size_t j = 0;
         while (j < question->count && strcmp(layout->dimensions[i], question->shape[j].name) != 0)
@@ -54,6 +56,14 @@ static bool enter_group(search *state, const tsm_group *group) {
             return false; /* a word where a number belongs */
         state->point[i] = state->asked[j];
     }
+    state->point_recipe = layout;
+    return true;
+}
+
+static bool enter_group(search *state, const tsm_group *group) {
+    const tsm_question *question = state->question;
+    const tsm_recipe *layout = &group->plan->recipe;
+    if (!arrange_point(state, layout)) return false;
     note_reach(state, TSM_REACHED_NAMES);
     state->group = group;
     state->fixed = state->exact ? UINT32_MAX : layout->fixed_dimensions;
@@ -158,18 +168,11 @@ static bool beats_best(const search *state, const tsm_entry *entry, double dista
     return best->is_second && !entry->is_second;
 }
 
-static void consider(search *state, const tsm_entry *entry) {
-    double distance = 0, size = 0;
-    for (size_t i = 0; i < state->question->count; i++) {
-        const tsm_coordinate tuned = entry->point[i], asked = state->point[i];
-        if (tuned.value != asked.value && state->fixed >> i & 1) return;
-        distance += (tuned.scale - asked.scale) * (tuned.scale - asked.scale);
-        size += tuned.scale;
-    }
-    state->saw_family = true;
+/* Few entries come this far, so it stays out of the walk's inner loop. */
+__attribute__((noinline)) static void try_entry(search *state, const tsm_entry *entry,
+                                                double distance, double size) {
     const size_t offer = state->question->wants_default;
     const tsm_build *build = entry->builds[offer];
-    if (!beats_best(state, entry, distance, size)) return;
     if (!build) {
         if (entry->ranges[offer]) note_reach(state, TSM_REACHED_FAILURE);
         return;
@@ -189,6 +192,18 @@ static void consider(search *state, const tsm_entry *entry) {
     state->size = size;
 }
 
+static inline void consider(search *state, const tsm_entry *entry) {
+    double distance = 0, size = 0;
+    for (size_t i = 0; i < state->question->count; i++) {
+        const tsm_coordinate tuned = entry->point[i], asked = state->point[i];
+        if (tuned.value != asked.value && state->fixed >> i & 1) return;
+        distance += (tuned.scale - asked.scale) * (tuned.scale - asked.scale);
+        size += tuned.scale;
+    }
+    state->saw_family = true;
+    if (beats_best(state, entry, distance, size)) try_entry(state, entry, distance, size);
+}
+
 static bool has_no_build_left(const search *state) {
     return !state->exact && state->saw_family && !state->refusals.left;
 }
@@ -198,16 +213,23 @@ static void walk_tree(search *state, const tsm_entry *entries, size_t count) {
     while (count > 1 && state->question->count) {
         const tsm_entry *root = &entries[count / 2];
         const tsm_coordinate split = root->point[root->axis], asked = state->point[root->axis];
-        const tsm_entry *const sides[] = {entries, root + 1};
-        const size_t counts[] = {count / 2, (count - 1) / 2};
-        const bool near = asked.value > split.value;
-        walk_tree(state, sides[near], counts[near]);
+        const bool is_above = asked.value > split.value;
+        const tsm_entry *near = is_above ? root + 1 : entries;
+        const size_t near_count = (count - is_above) / 2;
+        if (asked.value != split.value && state->fixed >> root->axis & 1) {
+            entries = near;
+            count = near_count;
+            continue;
+        }
+        if (near_count > 1)
+            walk_tree(state, near, near_count);
+        else if (near_count)
+            consider(state, near);
         const double gap = asked.scale - split.scale;
-        if (asked.value != split.value && state->fixed >> root->axis & 1) return;
         if (gap * gap > state->distance || has_no_build_left(state)) return;
         consider(state, root);
-        entries = sides[!near];
-        count = counts[!near];
+        if (!is_above) entries = root + 1;
+        count -= near_count + 1;
     }
     if (count) consider(state, entries);
 }

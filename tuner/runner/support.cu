@@ -182,7 +182,8 @@ __device__ inline void judge(u64 bits, const void *expected, u64 count, tsm_enco
     if (!passes)
         note(finding, i, error);
     else if (tolerance.bias_floor > 0 && fabs(wanted) >= tolerance.bias_floor)
-        finding.bias += (u64)(long long)((found - wanted) / wanted / TSM_BIAS_UNIT);
+        finding.bias +=
+            (u64)(int)(fmax(-1.0, fmin((found - wanted) / wanted, 1.0)) / TSM_BIAS_UNIT);
 }
 
 // Equal bits pass, since what is expected has been searched for NaN. With no tolerance, only they
