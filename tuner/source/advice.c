@@ -1,5 +1,6 @@
 #include "tuner/source/advice.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 #include "tuner/source/declarations.h"
@@ -20,7 +21,8 @@ static void add_place(const tsm_program *program, const tsm_token *token, tsm_te
 static bool is_hosts_own(const tsm_program *program, const tsm_directive *directive) {
     const char *name = tsm_word_at(program, directive->word)->text;
     return !directive->is_quoted &&
-           (!strchr(name, '.') || strncmp(name, "sys/", 4) == 0 || strcmp(name, "unistd.h") == 0);
+           fnmatch("@(!(*.*)|sys/*|@(ctype|errno|fcntl|getopt|malloc|memory|omp|pthread|signal|"
+                   "stdarg|strings|unistd).h)", name, FNM_EXTMATCH) == 0;
 }
 
 size_t tsm_list_missing_headers(const tsm_program *program, bool quoted_only, tsm_text *text) {

@@ -20,12 +20,16 @@ typedef struct drafter {
     tsm_draft_constant *constants;
 } drafter;
 
+static bool is_lane_count(const char *name) {
+    return fnmatch("*@(warp?(_)size|wave|lane)*", name, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
+}
+
 static bool is_likely_tunable(const char *name) {
     const int flags = FNM_EXTMATCH | FNM_CASEFOLD;
     return fnmatch("@(*@(block|tile|thread|unroll|items|vec|steps|stages|warps|chunk|per_|iter)*|"
                    "[btw][mnk]|tpb)",
                    name, flags) == 0 &&
-           fnmatch("*@(warp?(_)size|wave|lane|log2|max|min_|halo|bytes)*", name, flags) != 0;
+           fnmatch("*@(log2|max|min_|halo|bytes)*", name, flags) != 0 && !is_lane_count(name);
 }
 
 static const tsm_draft_constant *find_constant(const drafter *self, const char *name) {
@@ -92,7 +96,8 @@ static void add_macros(drafter *self) {
 /* One whose value comes from a macro follows that macro, and is no constant of its own. */
 static void add_variables(drafter *self, const tsm_declaration *declaration) {
     const tsm_program *program = self->program;
-    for (uint32_t i = declaration->code.begin; i < declaration->code.end; i++) {
+    const uint32_t start = declaration->is_template ? declaration->name : declaration->code.begin;
+    for (uint32_t i = start; i < declaration->code.end; i++) {
         const uint32_t word = tsm_code_word(program, i);
         if (!tsm_is_identifier(program, word) || !tsm_code_is_literal(program, i) ||
             !tsm_code_is_likely(program, i) ||
@@ -117,7 +122,7 @@ static void note_geometry(drafter *self, tsm_stretch code) {
     tsm_draft *draft = self->draft;
     for (uint32_t i = code.begin; i < code.end; i++) {
         const uint32_t word = tsm_code_word(program, i), axis = tsm_code_word(program, i + 2);
-        draft->reads_block_size |= spells(program, i, "blockDim");
+        draft->reads_block_size |= spells(program, i, "blockDim") || spells(program, i, "meta_group_size");
         draft->has_dynamic_shared_memory |=
             word == TSM_WORD_EXTERN && (tsm_code_word(program, i + 1) == TSM_WORD_SHARED ||
                                         tsm_code_word(program, i - 1) == TSM_WORD_SHARED);
@@ -198,7 +203,7 @@ static bool is_made_of_constants(const drafter *self, tsm_stretch tokens) {
     for (uint32_t i = tokens.begin; i < tokens.end; i++) {
         const tsm_word *word = tsm_word_at(self->program, self->program->tokens.items[i].word);
         const bool is_plain = !word->text[strspn(word->text, "0123456789+-*/(),")];
-        if (!is_plain && !find_constant(self, word->text)) return false;
+        if (!is_plain && (!find_constant(self, word->text) || is_lane_count(word->text))) return false;
     }
     return tokens.end - tokens.begin < LONGEST_LAUNCH / 4;
 }

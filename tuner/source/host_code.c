@@ -146,8 +146,9 @@ static bool is_usable(const tsm_program *program, const tsm_declaration *declara
     if (!program->has_host_code) return true;
     if (declaration->is_member)
         return declaration->kind != TSM_DECLARES_FUNCTION || is_usable_method(program, declaration);
+    /* One under `#ifndef __CUDACC__` stands in for a built-in function. */
     if (is_host_function(declaration))
-        return !declaration->host_word && !declaration->is_operator &&
+        return !declaration->host_word && !declaration->is_operator && tsm_code_is_likely(program, declaration->name) &&
                !tsm_word_is(program, declaration->qualifier, TSM_NAMES_CLASS) &&
                !tsm_word_is(program, name, TSM_NAMES_DEVICE_CODE) &&
                tsm_word_is(program, name, TSM_NAMES_SOUND_CODE);
@@ -166,8 +167,12 @@ static void leave_out(tsm_program *program, const tsm_declaration *member) {
     const bool shares_a_macro = code[member->code.begin - 1].tokens.end > member->tokens.begin ||
                                 (member->code.end < program->code.count &&
                                  code[member->code.end].tokens.begin < member->tokens.end);
-    for (uint32_t i = member->tokens.begin; !shares_a_macro && i < member->tokens.end; i++)
-        program->tokens.items[i].flags |= TSM_TOKEN_LEFT_OUT;
+    for (uint32_t i = member->tokens.begin; !shares_a_macro && i < member->tokens.end; i++) {
+        /* A macro that is defined in there may serve others. A #pragma goes by its first token. */
+        tsm_token *token = &program->tokens.items[i];
+        if (!(token->flags & TSM_TOKEN_IN_DIRECTIVE) || token->flags & TSM_TOKEN_STARTS_LINE)
+            token->flags |= TSM_TOKEN_LEFT_OUT;
+    }
 }
 
 /* nvcc lets device code use a const float that is worked out from others. NVRTC wants constexpr. */

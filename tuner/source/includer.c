@@ -50,6 +50,14 @@ static int is_source_entry(const struct dirent *entry) {
     return tsm_is_source_path(entry->d_name);
 }
 
+/* A program comes before a header, which may itself be in use nowhere. */
+static int compare_entries(const struct dirent **left, const struct dirent **right) {
+    const int is_header = fnmatch("*.@(*h|hpp|hxx)", (*left)->d_name, FNM_EXTMATCH) == 0;
+    const int is_other_header = fnmatch("*.@(*h|hpp|hxx)", (*right)->d_name, FNM_EXTMATCH) == 0;
+    if (is_header != is_other_header) return is_header - is_other_header;
+    return strcmp((*left)->d_name, (*right)->d_name);
+}
+
 /* `folder` is relative to the file's own. */
 static char *find_in(const char *path, const char *folder) {
     tsm_text name = {0}, candidate = {0};
@@ -57,7 +65,7 @@ static char *find_in(const char *path, const char *folder) {
     char *found = NULL;
     tsm_path_beside(&name, path, folder);
     const size_t length = name.length;
-    const int count = scandir(tsm_text_string(&name), &entries, is_source_entry, alphasort);
+    const int count = scandir(tsm_text_string(&name), &entries, is_source_entry, compare_entries);
     for (int i = 0; i < count; i++) {
         tsm_text_truncate(&name, length);
         tsm_text_format(&name, "/%s", entries[i]->d_name);

@@ -160,7 +160,7 @@ static void substitute(tsm_expander *expander, const macro_call *call, int depth
         const size_t start = result->count;
         tsm_stretch argument;
         expander->steps++;
-        if (word == TSM_WORD_PASTE) continue;
+        if (word == TSM_WORD_PASTE || tokens[i].flags & TSM_TOKEN_LEFT_OUT) continue;
         if (word == '#' && find_argument(expander, call, next, &argument)) {
             const size_t count = argument.end - argument.begin;
             const uint32_t *words = count ? call->words.items + argument.begin : &word;

@@ -21,8 +21,4 @@ const char *tsm_keep_text(tsm_arena *arena, tsm_text *text);
  * function with a body comes before one without. */
 const tsm_declaration *tsm_likely_declaration(const tsm_program *program, uint32_t word);
 
-static inline bool tsm_code_is_likely(const tsm_program *program, uint32_t position) {
-    return program->branches.items[tsm_code_token(program, position)->branch].is_likely;
-}
-
 #endif

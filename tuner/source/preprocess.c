@@ -166,6 +166,25 @@ static uint32_t find_macro_body(const tsm_program *program, tsm_stretch tokens) 
     return body + (body < tokens.end);
 }
 
+/* One macro may define a kernel and the host function that launches it. */
+static void leave_out_launchers(tsm_program *program, tsm_stretch body) {
+    tsm_token *tokens = program->tokens.items;
+    bool has_kernel = false, has_launch = false, is_device = false;
+    size_t depth = 0;
+    for (uint32_t i = body.begin; i < body.end; i++) has_kernel |= tokens[i].word == TSM_WORD_GLOBAL;
+    for (uint32_t i = body.begin, start = i; has_kernel && i < body.end; i++) {
+        const uint32_t word = tokens[i].word;
+        has_launch |= word == TSM_WORD_LAUNCH || tsm_word_is(program, word, TSM_IS_HOST_CALL);
+        is_device |= !depth && tsm_word_is(program, word, TSM_IS_DEVICE);
+        depth += word == '{';
+        depth -= depth && word == '}';
+        if (depth || (word != '}' && word != ';')) continue;
+        for (; start <= i; start++)
+            if (has_launch && !is_device && word == '}') tokens[start].flags |= TSM_TOKEN_LEFT_OUT;
+        has_launch = is_device = false;
+    }
+}
+
 static tsm_status read_macro(preprocessor *self, tsm_directive_kind kind, tsm_stretch tokens) {
     tsm_program *program = self->program;
     const uint32_t word = word_in(self, tokens, 2);
@@ -175,6 +194,7 @@ static tsm_status read_macro(preprocessor *self, tsm_directive_kind kind, tsm_st
                                      .body = find_macro_body(program, tokens)};
     TSM_TRY(add_directive(self, directive));
     tsm_word_at(program, word)->last_macro = (uint32_t)program->directives.count;
+    leave_out_launchers(program, (tsm_stretch){directive.body, tokens.end});
     tsm_macro *macro = tsm_macro_of(&self->expander, word);
     if (!macro) return tsm_fail_memory(self->error);
     /* A header for builds without a GPU defines __device__ away. */

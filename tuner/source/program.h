@@ -177,6 +177,10 @@ static inline bool tsm_code_is_literal(const tsm_program *program, uint32_t posi
            program->tokens.items[code->tokens.begin].word == code->word;
 }
 
+static inline bool tsm_code_is_likely(const tsm_program *program, uint32_t position) {
+    return program->branches.items[tsm_code_token(program, position)->branch].is_likely;
+}
+
 static inline const char *tsm_token_path(const tsm_program *program, const tsm_token *token) {
     return program->files.items[token->file].path;
 }

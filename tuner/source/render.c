@@ -61,7 +61,8 @@ static void move_to(renderer *self, const tsm_token *token) {
         add_repeated(self->text, ' ', gap < WIDEST_INDENT ? gap : 1);
         return;
     }
-    if (is_later && (token == last + 1 || token->line - self->line <= MOST_BLANK_LINES)) {
+    const bool must_follow = is_later && (token == last + 1 || continues_directive);
+    if (must_follow || (is_later && token->line - self->line <= MOST_BLANK_LINES)) {
         for (uint32_t line = self->line; line < token->line; line++)
             tsm_text_add(self->text, continues_directive ? " \\\n" : "\n");
     } else {

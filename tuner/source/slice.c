@@ -95,11 +95,10 @@ static void keep_verbatim(slicer *self, const tsm_directive *directive) {
 static void keep_macro(slicer *self, const tsm_directive *directive, unsigned use) {
     const tsm_program *program = self->program;
     const uint32_t start = directive->tokens.begin;
-    const bool is_replaced = tsm_word_at(program, directive->word)->parameter;
     const bool is_alias = directive->body == start + 3;
     for (uint32_t i = start; i < directive->body; i++) self->slice->tokens[i] = true;
     for (uint32_t i = directive->body; i < directive->tokens.end; i++)
-        if (!is_replaced || !(program->tokens.items[i].flags & TSM_TOKEN_LEFT_OUT))
+        if (!(program->tokens.items[i].flags & TSM_TOKEN_LEFT_OUT))
             keep_token(self, i, use & (is_alias ? USE_ROOT | USE_CALL : USE_ROOT));
     keep_branch(self, directive->branch);
 }
@@ -249,6 +248,8 @@ static bool is_wanted_namespace(const slicer *self, size_t index) {
     uint32_t naming = tsm_word_at(program, last)->last_naming;
     const tsm_declaration *space = tsm_next_declaration(program, &naming);
     if (space && space->kind == TSM_DECLARES_NAMESPACE) return is_reached(self, last);
+    /* AMD has no such namespace, and the file's other kernels may do without it. */
+    if (last == TSM_WORD_NVCUDA) return is_reached(self, TSM_WORD_WMMA);
     const uint32_t first = tsm_code_word(program, directive->code.begin + 2);
     const bool is_library = tsm_word_is(program, last, TSM_IS_LIBRARY) ||
                             (first != TSM_WORD_STD && tsm_word_is(program, first, TSM_IS_LIBRARY));

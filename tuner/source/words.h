@@ -37,7 +37,7 @@
     F(STATIC, "static") F(STATIC_ASSERT, "static_assert") F(CONST, "const")                        \
     F(CONSTEXPR, "constexpr") F(VIRTUAL, "virtual") F(DEFAULT, "default") F(TRUE, "true")          \
     F(FALSE, "false") F(BOOL, "bool") F(FLOAT, "float") F(DOUBLE, "double") F(GLOBAL, "__global__") F(CONSTANT, "__constant__")          \
-    F(SHARED, "__shared__") F(STD, "std") F(THRUST, "thrust") F(MAIN, "main") F(DELETE, "delete")
+    F(SHARED, "__shared__") F(STD, "std") F(THRUST, "thrust") F(NVCUDA, "nvcuda") F(WMMA, "wmma") F(MAIN, "main") F(DELETE, "delete")
 // clang-format on
 
 /* A mark of one ASCII character has that character as its number. 0 is no word. */

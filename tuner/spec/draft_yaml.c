@@ -1,22 +1,22 @@
 #include "tuner/spec/draft_yaml.h"
 
 #include <inttypes.h>
-#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "tuner/base/json.h"
-#include "tuner/base/number.h"
 
 #define MARK "TODO"
 
-enum { USUAL_BLOCK = 256, MOST_THREADS = 1024, MOST_LINES_NAMED = 24, MOST_OTHERS_SHOWN = 6 };
+enum { USUAL_BLOCK = 256, USUAL_SIDE = 16, MOST_THREADS = 1024, MOST_LINES_NAMED = 24, MOST_OTHERS_SHOWN = 6 };
 
 typedef struct draft_writer {
     const tsm_program *program;
     const tsm_draft *draft;
     tsm_text *yaml;
-    const char *block_parameter; /* one that the draft adds for the block's size, or NULL */
-    int64_t block_size;
+    const char *block_names[2]; /* parameters that the draft adds for the block's size */
+    int64_t block_sizes[2];
+    size_t block_name_count;
     const char *dimensions[TSM_MAX_DIMENSIONS];
     size_t dimension_count;
 } draft_writer;
@@ -86,17 +86,39 @@ static void list_dimensions(draft_writer *self, const tsm_draft_variable *variab
     }
 }
 
+static bool is_free_name(const draft_writer *self, const char *name) {
+    return !tsm_word_find(&self->program->words, name, strlen(name));
+}
+
+/* Takes the sizes of the program's own launch. False unless they are plain numbers. */
+static bool read_block_sizes(draft_writer *self, const char *block, size_t count) {
+    for (size_t axis = 0; axis < count || *block; axis++) {
+        char *end;
+        const int64_t size = strtoll(block, &end, 10);
+        if (size <= 0 || (*end && *end != ',') || (axis >= count && size != 1)) return false;
+        if (axis < count) self->block_sizes[axis] = size;
+        block = end + (*end == ',');
+    }
+    return true;
+}
+
 /* A kernel that reads blockDim, and whose block no constant sets, may run at any size. */
-static void choose_block_parameter(draft_writer *self) {
-    static const char *const names[] = {"BLOCK", "BLOCK_SIZE", "THREADS", "THREADS_IN_BLOCK"};
+static void choose_block_parameters(draft_writer *self) {
+    static const char *const names[][3] = {{"BLOCK", "BLOCK_X", "BLOCK_Y"},
+                                           {"THREADS", "THREADS_X", "THREADS_Y"},
+                                           {"BLOCK_THREADS", "BLOCK_WIDTH", "BLOCK_HEIGHT"}};
     const tsm_draft *draft = self->draft;
-    self->block_size = USUAL_BLOCK;
-    if (!draft->reads_block_size) return;
-    if (draft->block && !tsm_parse_integer(draft->block, &self->block_size)) return;
-    if (!draft->block && draft->dimensions > 1) return;
-    for (size_t i = 0; i < TSM_COUNT(names) && !self->block_parameter; i++)
-        if (!tsm_word_find(&self->program->words, names[i], strlen(names[i])))
-            self->block_parameter = names[i];
+    if (!draft->reads_block_size || draft->dimensions > 2) return;
+    const size_t count = draft->dimensions == 2 ? 2 : 1;
+    self->block_sizes[0] = count == 1 ? USUAL_BLOCK : USUAL_SIDE;
+    self->block_sizes[1] = USUAL_SIDE;
+    if (draft->block && !read_block_sizes(self, draft->block, count)) return;
+    for (size_t i = 0; i < TSM_COUNT(names) && !self->block_name_count; i++) {
+        const char *const *chosen = &names[i][count - 1];
+        if (!is_free_name(self, chosen[0]) || !is_free_name(self, chosen[count - 1])) continue;
+        memcpy(self->block_names, chosen, count * sizeof *chosen);
+        self->block_name_count = count;
+    }
 }
 
 static void write_kernel(const draft_writer *self) {
@@ -183,10 +205,10 @@ static void write_parameters(const draft_writer *self) {
         tsm_text_add(yaml, "\n");
         tsm_text_format(&defaults, ", %s: %" PRId64, constant->name, constant->value);
     }
-    if (self->block_parameter) {
-        write_values(self->block_parameter, self->block_size, LANES, yaml);
-        tsm_text_add(yaml, " # the threads in a block\n");
-        tsm_text_format(&defaults, ", %s: %" PRId64, self->block_parameter, self->block_size);
+    for (size_t i = 0; i < self->block_name_count; i++) {
+        write_values(self->block_names[i], self->block_sizes[i], self->block_name_count == 1 ? LANES : 1, yaml);
+        tsm_text_add(yaml, i ? "\n" : " # the threads in a block\n");
+        tsm_text_format(&defaults, ", %s: %" PRId64, self->block_names[i], self->block_sizes[i]);
     }
     if (!defaults.length) {
         tsm_text_add(yaml, "  REGISTERS: [0, 32, 64, 128] # a budget for each thread; 0 is none\n");
@@ -194,6 +216,8 @@ static void write_parameters(const draft_writer *self) {
     }
     write_other_constants(self);
     if (!defaults.failed) tsm_text_format(yaml, "default: {%s}\n", defaults.data + 2);
+    if (self->block_name_count == 2)
+        tsm_text_format(yaml, "constraints:\n  - %s * %s <= max_threads\n", self->block_names[0], self->block_names[1]);
     yaml->failed |= defaults.failed;
     tsm_text_free(&defaults);
 }
@@ -212,15 +236,15 @@ static void write_launch(const draft_writer *self) {
         tsm_text_format(yaml, " has <<<%s>>>", draft->launch_text);
     }
     tsm_text_add(yaml, "\n  block: [");
-    if (self->block_parameter || draft->block)
-        tsm_text_add(yaml, self->block_parameter ? self->block_parameter : draft->block);
-    else
-        write_marks(draft->dimensions, yaml);
+    for (size_t i = 0; i < self->block_name_count; i++)
+        tsm_text_format(yaml, "%s%s", i ? ", " : "", self->block_names[i]);
+    if (!self->block_name_count && draft->block) tsm_text_add(yaml, draft->block);
+    if (!self->block_name_count && !draft->block) write_marks(draft->dimensions, yaml);
     tsm_text_add(yaml, "]\n  grid: [");
     write_marks(draft->dimensions, yaml);
     tsm_text_add(yaml, "] # in blocks, such as ceil_div(n, BLOCK)\n");
     if (draft->has_dynamic_shared_memory) tsm_text_add(yaml, "  shared_bytes: " MARK "\n");
-    bool has_any = self->block_parameter;
+    bool has_any = self->block_name_count;
     for (size_t i = 0; i < draft->constant_count; i++)
         has_any |= is_parameter(self, &draft->constants[i]);
     if (!has_any) tsm_text_add(yaml, "  registers: REGISTERS\n");
@@ -295,7 +319,7 @@ static void write_symbols(const tsm_draft *draft, tsm_text *yaml) {
 void tsm_draft_write(const tsm_program *program, const tsm_draft *draft,
                      const tsm_draft_context *context, tsm_text *yaml) {
     draft_writer self = {program, draft, yaml};
-    choose_block_parameter(&self);
+    choose_block_parameters(&self);
     list_dimensions(&self, draft->arguments, draft->argument_count);
     tsm_text_add(yaml, "# A draft from the kernel's source. Replace each " MARK
                        ", and look over the rest.\n");
