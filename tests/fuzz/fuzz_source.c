@@ -1,5 +1,6 @@
 /* Reads any text as a source, with one header beside it, and then lists, drafts and slices its
- * kernels. A slice must only leave out: each of its tokens is the source's, on the line that it says. */
+ * kernels. A slice must only leave out: each of its tokens is the source's, on the line that it
+ * says. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -32,7 +33,8 @@ static void check_slice(const tsm_program *program, const tsm_slice_request *req
     tsm_slice slice;
     tsm_hash hash = {0};
     tsm_text kept = {0};
-    if (tsm_slice_make(program, request, &slice, NULL) || tsm_slice_hash(&slice, &hash, NULL)) abort();
+    if (tsm_slice_make(program, request, &slice, NULL) || tsm_slice_hash(&slice, &hash, NULL))
+        abort();
     const char *source = program->files.items[program->source_file].text;
     tsm_slice_file_text(&slice, program->source_file, &kept);
     if (kept.length != strlen(source)) abort();
@@ -69,8 +71,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     char *source = tsm_arena_text(&arena, (const char *)data, size);
     if (!source) abort();
     /* An #include must not lead out of the scratch folder. */
-    for (char *next = source; (next = strchr(next, '/')); next++)
-        if (next > source && strchr("\"<.", next[-1])) *next = '_';
+    for (char *next = source; (next = strchr(next, '/')); next++) {
+        const bool is_in_path = next > source && strchr("\"<.", next[-1]);
+        if (is_in_path || tsm_is_name_character(next[1]) || next[1] == '.') *next = '%';
+    }
     const tsm_program_request request = {
         path, source, .parameters = {parameters, TSM_COUNT(parameters)}, .first_shape_value = 2};
     const tsm_program *program;

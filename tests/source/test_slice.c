@@ -1,4 +1,5 @@
-/* What a slice keeps and drops, how parameters enter it, and what its hash follows. No compiler runs. */
+/* What a slice keeps and drops, how parameters enter it, and what its hash follows. No compiler
+ * runs. */
 #include <stdio.h>
 
 #include "tests/db/scratch.h"
@@ -26,7 +27,8 @@ static tsm_status try_read(const char *source, sliced *result, tsm_error *error)
     values[1] = tsm_value_of("twice");
     put("k.cu", source);
     char *path = realpath("k.cu", NULL);
-    const tsm_program_request request = {path, .parameters = {parameters, 2}, .first_shape_value = 2};
+    const tsm_program_request request = {path, .parameters = {parameters, 2},
+                                         .first_shape_value = 2};
     *result = (sliced){0};
     const tsm_status status = tsm_program_read(&request, &result->arena, &result->program, error);
     free(path);
@@ -84,29 +86,34 @@ static void a_slice_keeps_what_the_kernel_reaches_and_no_more(void **state) {
         HOST "int rows = lost; const int cols = kept;" KERNEL("rows + cols;"),
         HOST "const int rows = kept;" KERNEL("::rows;"),
         HOST "const int size = lost;" KERNEL("p.size; q->size;"),
-        HOST "void init() { lost; } void fill() { std::cout << lost2; }" KERNEL("int init; fill();"),
+        HOST
+        "void init() { lost; } void fill() { std::cout << lost2; }" KERNEL("int init; fill();"),
         HOST "void a() { exit(lost); } void b() { a(lost2); }" KERNEL("b();"),
         "int plain() { return kept; }" KERNEL("plain();"),
         "#define A B\n#define B f()\n#define C lost\n__device__ void f() { kept; }" KERNEL("A;"),
-        "enum { X = kept, Y }; enum Other { Z = lost }; enum class E { W = lost2 };" KERNEL("Y; W;"),
-        "typedef struct { int kept; } S, *P; typedef float (*F)(kept2); int lost;" KERNEL("P p; F f;"),
+        "enum { X = kept, Y }; enum Other { Z = lost }; enum class E { W = lost2 };" KERNEL(
+            "Y; W;"),
+        "typedef struct { int kept; } S, *P; typedef float (*F)(kept2); int lost;" KERNEL(
+            "P p; F f;"),
         "struct __align__(8) S { kept x; }; const int a = 1, b[2] = {kept2};" KERNEL("S s; b;"),
-        "namespace a { namespace b::c { __device__ int f(kept); } } namespace lost { int g; }" KERNEL(
-            "a::b::c::f();"),
+        "namespace a { namespace b::c { __device__ int f(kept); } } namespace lost { int g; "
+        "}" KERNEL("a::b::c::f();"),
         "extern \"C\" { __device__ int f(kept); void lost(); }" KERNEL("f();"),
         HOST "struct S { int n; void show() { std::cout << lost; } __device__ int f() { kept; }\n"
              "S(int lost2) : n{1} {} };" KERNEL("S s;"),
         "struct S { __device__ int f(); }; __device__ int S::f() { kept; }\n"
         "struct U { __device__ int f(); }; __device__ int U::f() { lost; }" KERNEL("S().f();"),
         "struct S {}; struct U {}; __device__ S operator+(S, S) { kept; }\n"
-        "__device__ U operator<(U, U) { lost; } __device__ float2 operator*(float2, int) { kept2; }" KERNEL(
-            "S s;"),
+        "__device__ U operator<(U, U) { lost; } __device__ float2 operator*(float2, int) { kept2; "
+        "}" KERNEL("S s;"),
         HOST "template <class V> struct W {}; template <> struct W<float> { kept x; };\n"
              "template <> struct W<c10::Half> { lost x; }; typedef at::Half H;\n"
              "template <> struct W<H> { lost2 x; };" KERNEL("W<float> w;"),
-        HOST "__device__ void f(int) { kept; } __device__ void f(std::string) { lost; }" KERNEL("f(1);"),
+        HOST
+        "__device__ void f(int) { kept; } __device__ void f(std::string) { lost; }" KERNEL("f(1);"),
         "template <int M> __global__ void k() { kept; } template __global__ void k<lost>();",
-        "#define CAT(a, b) a##b\n#define LOAD(n) CAT(load_, n)\n__device__ void load_8() { kept; }\n"
+        "#define CAT(a, b) a##b\n#define LOAD(n) CAT(load_, n)\n__device__ void load_8() { kept; "
+        "}\n"
         "__device__ void store_8() { lost; }" KERNEL("LOAD(N)();"),
         "__device__ int twice(int) { kept; } __device__ int thrice(int) { lost; }" KERNEL("OP(1);"),
         "#define MAKE(name) __global__ void name() { kept; } void go() { name<<<lost, 1>>>(); }\n"
@@ -116,12 +123,13 @@ static void a_slice_keeps_what_the_kernel_reaches_and_no_more(void **state) {
         HOST "REGISTER(lost)\n__global__ void k() { kept; }\nMODULE(lost2, m) { m.def(lost3); }",
         HOST "#ifdef __HIP__\n#define HD __device__\n#else\n#define HD\n#endif\n"
              "HD int f() { exit(kept); }" KERNEL("f();"),
-        "void host() {\n#pragma unroll lost\nfor (;;); }\n#pragma pack(kept)\n#pragma omp lost2" KERNEL(
-            "\n#pragma unroll kept2\nfor (;;);"),
+        "void host() {\n#pragma unroll lost\nfor (;;); }\n#pragma pack(kept)\n#pragma omp "
+        "lost2" KERNEL("\n#pragma unroll kept2\nfor (;;);"),
         HOST "const int T = N * 2; static_assert(T < 9, kept); struct S {};\n"
              "static_assert(sizeof(S), lost);\n#if N > 4\n#error kept2\n#endif\n"
              "#ifndef HAS_GL\n#error lost2\n#endif" KERNEL(""),
-        "const char *lost = R\"x(\" } )x\"; char lost2 = '}'; // } \\\n } \n/* } */" KERNEL("kept; 1'0;"),
+        "const char *lost = R\"x(\" } )x\"; char lost2 = '}'; // } \\\n } \n/* } */" KERNEL(
+            "kept; 1'0;"),
     };
     (void)state;
     for (size_t i = 0; i < TSM_COUNT(sources); i++) assert_marks(sources[i]);
@@ -138,12 +146,16 @@ static void every_branch_counts_however_it_cuts_the_brackets(void **state) {
         "#if 0\nit's lost {\n#else\n__device__ int f() { kept; }\n#endif" KERNEL("f();"),
         "#if A\n__device__ int f(kept) {\n#else\n__device__ int f(kept2) {\n#endif\nkept3; }\n"
         "void lost() {}" KERNEL("f();"),
-        "__device__ int f() {\n#if A\nkept; }\n#else\nkept2; }\n#endif\nvoid lost() {}" KERNEL("f();"),
-        "void g() {\n#ifdef A\nif (a) {\n#endif\n#ifndef A\nif (b) {\n#endif\nlost; } }" KERNEL("kept;"),
-        "#ifdef kept\nextern \"C\" {\n#endif\n__device__ int f();\nvoid lost();\n#ifdef kept2\n}\n#endif" KERNEL(
+        "__device__ int f() {\n#if A\nkept; }\n#else\nkept2; }\n#endif\nvoid lost() {}" KERNEL(
             "f();"),
-        "#if A\nnamespace kept {\n#else\nnamespace kept2 {\n#endif\n__device__ int f();\n}" KERNEL("f();"),
-        "__device__ int f()\n#if A\n{ kept; }\n#else\n{ kept2; }\n#endif\nvoid lost();" KERNEL("f();"),
+        "void g() {\n#ifdef A\nif (a) {\n#endif\n#ifndef A\nif (b) {\n#endif\nlost; } }" KERNEL(
+            "kept;"),
+        "#ifdef kept\nextern \"C\" {\n#endif\n__device__ int f();\nvoid lost();\n#ifdef "
+        "kept2\n}\n#endif" KERNEL("f();"),
+        "#if A\nnamespace kept {\n#else\nnamespace kept2 {\n#endif\n__device__ int f();\n}" KERNEL(
+            "f();"),
+        "__device__ int f()\n#if A\n{ kept; }\n#else\n{ kept2; }\n#endif\nvoid lost();" KERNEL(
+            "f();"),
     };
     (void)state;
     for (size_t i = 0; i < TSM_COUNT(sources); i++) assert_marks(sources[i]);
@@ -158,8 +170,10 @@ static size_t count_of(const char *text, const char *part) {
 static void a_header_stands_wherever_a_compiler_may_first_meet_it(void **state) {
     (void)state;
     put("once.h", "#pragma once\n#include \"guard.h\"\n__device__ int f() { return g(); }\n");
-    put("guard.h", "#ifndef GUARD\n#define GUARD\n#include \"once.h\"\n__device__ int g();\n#endif\n");
-    sliced result = slice_of("#include \"once.h\"\n#if A\n#include \"once.h\"\n#endif" KERNEL("f();"));
+    put("guard.h",
+        "#ifndef GUARD\n#define GUARD\n#include \"once.h\"\n__device__ int g();\n#endif\n");
+    sliced result =
+        slice_of("#include \"once.h\"\n#if A\n#include \"once.h\"\n#endif" KERNEL("f();"));
     assert_int_equal(count_of(result.text.data, "int f()"), 1);
     assert_int_equal(count_of(result.text.data, "int g()"), 1);
     free_sliced(&result);
@@ -175,7 +189,8 @@ static void what_cannot_be_sliced_goes_whole_with_the_reason(void **state) {
         {"\n\n}" KERNEL(""), "k.cu:3: a bracket on this line matches none"},
         {"#if A" KERNEL(""), "k.cu:1: this line has no #endif"},
         {"#include \"k.cu\"\n", "includes itself"},
-        {"#define S(x) #x\n#define H(x) S(x.h)\n#include H(OP)\n", "k.cu:3: the name of this header"},
+        {"#define S(x) #x\n#define H(x) S(x.h)\n#include H(OP)\n",
+         "k.cu:3: the name of this header"},
     };
     (void)state;
     put("twice.h", "// a header that only a parameter names\n");
@@ -203,11 +218,13 @@ static void squeeze(tsm_text *text) {
 static void a_parameter_replaces_the_definition_of_its_name(void **state) {
     static const char *const cases[][2] = {
         {"#define N 4U" KERNEL("N;"), "#defineN8U"},
-        {"#if A\n#define N (1 + 1)\n#else\n#define N 2\n#endif" KERNEL("N;"), "#defineN8#else#undefN#defineN8"},
+        {"#if A\n#define N (1 + 1)\n#else\n#define N 2\n#endif" KERNEL("N;"),
+         "#defineN8#else#undefN#defineN8"},
         {"#ifndef N\n#define N 4\n#endif" KERNEL("N;"), "#ifndefN#defineN4#endif"},
         {"#if N == 0\n#undef N\n#define N 4\n#endif" KERNEL("N;"), "#defineN4"},
         {"constexpr int M = 1, N = f<1, 2>(), P = 3;" KERNEL("N;"), "intM=1,N=8,P=3;"},
-        {"static const size_t N{4};" KERNEL("N;"), "#undefN#defineTSM_DECLARED_Nstaticconstsize_tN{8};"},
+        {"static const size_t N{4};" KERNEL("N;"),
+         "#undefN#defineTSM_DECLARED_Nstaticconstsize_tN{8};"},
         {"enum { M, N = 4 };" KERNEL("N;"), "M,N=8}"},
         {"struct C { static constexpr int N = 4; };" KERNEL("C::N;"), "intN=8;"},
         {KERNEL("const int N = 4; N;"), "N=8;N;}#undefN#ifndefTSM_DECLARED_N#defineN8"},
@@ -215,7 +232,8 @@ static void a_parameter_replaces_the_definition_of_its_name(void **state) {
         {"using OP = float;" KERNEL("OP x;"), "usingOP=twice;"},
         {"typedef unsigned int OP;" KERNEL("OP x;"), "typedeftwiceOP;"},
         {"__device__ int f(int N) { return N; }" KERNEL("f(N);"), "#undefN__device__intf(intN)"},
-        {KERNEL("const OP x = N; const int y = a ? N : b, z = c * N;"), "{constOPx=N;constinty=a?N:b,z=c*N;}"},
+        {KERNEL("const OP x = N; const int y = a ? N : b, z = c * N;"),
+         "{constOPx=N;constinty=a?N:b,z=c*N;}"},
     };
     (void)state;
     for (size_t i = 0; i < TSM_COUNT(cases); i++) {
@@ -230,7 +248,8 @@ static void a_parameter_replaces_the_definition_of_its_name(void **state) {
 
 static void only_a_parameter_that_is_read_is_defined(void **state) {
     (void)state;
-    sliced result = slice_of("void host() { OP; }\n__device__ int f(int OP) { return OP; }" KERNEL("f(N);"));
+    sliced result =
+        slice_of("void host() { OP; }\n__device__ int f(int OP) { return OP; }" KERNEL("f(N);"));
     assert_string_equal(tsm_text_string(&result.defines), "#define N 8\n");
     free_sliced(&result);
 }
@@ -241,7 +260,8 @@ static void a_librarys_constant_keeps_its_value(void **state) {
     sliced result = slice_of("#include <lib.h>" KERNEL("lib::f() + N;"));
     squeeze(&result.text);
     assert_contains(result.text.data, "#undefNconstexprintN=3;");
-    assert_contains(result.text.data, "#undefN__device__intf(){returnN;}#undefN#ifndefTSM_DECLARED_N#defineN8");
+    assert_contains(result.text.data,
+                    "#undefN__device__intf(){returnN;}#undefN#ifndefTSM_DECLARED_N#defineN8");
     free_sliced(&result);
 }
 
@@ -276,7 +296,7 @@ static void the_hash_follows_the_code_that_is_compiled(void **state) {
     char text[TSM_HASH_TEXT_SIZE];
     sliced result = slice_of(base);
     tsm_hash_format(result.hash, text);
-    assert_string_equal(text, "PIN");
+    assert_string_equal(text, "f7f993c09a2e91b3a930f8b61b08ba80");
     free_sliced(&result);
 }
 
@@ -298,7 +318,8 @@ static void write_random_program(tsm_random *random, tsm_text *source, bool call
         for (int j = 0; j < i; j++) {
             calls[i][j] = tsm_random_below(random, 10) == 0;
             if (!calls[i][j]) continue;
-            tsm_text_format(source, tsm_random_below(random, 2) ? "f%d(); at_%d;\n" : "CALL_%d; at_%d;\n",
+            tsm_text_format(source,
+                            tsm_random_below(random, 2) ? "f%d(); at_%d;\n" : "CALL_%d; at_%d;\n",
                             j, line++);
         }
         tsm_text_format(source, "}\n%s\n", is_branched ? "#endif" : "");

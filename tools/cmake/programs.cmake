@@ -14,3 +14,6 @@ set_target_properties(example_transpose bench_launch bench_lookup bench_store PR
 
 add_executable(bench_search_large tools/bench/search_large.c)
 target_link_libraries(bench_search_large PRIVATE tsm_search tsm_spec)
+
+add_executable(bench_slice tools/bench/slice.c)
+target_link_libraries(bench_slice PRIVATE tsm_source)

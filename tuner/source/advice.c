@@ -22,7 +22,8 @@ static bool is_hosts_own(const tsm_program *program, const tsm_directive *direct
     const char *name = tsm_word_at(program, directive->word)->text;
     return !directive->is_quoted &&
            fnmatch("@(!(*.*)|sys/*|@(ctype|errno|fcntl|getopt|malloc|memory|omp|pthread|signal|"
-                   "stdarg|strings|unistd).h)", name, FNM_EXTMATCH) == 0;
+                   "stdarg|strings|unistd).h)",
+                   name, FNM_EXTMATCH) == 0;
 }
 
 size_t tsm_list_missing_headers(const tsm_program *program, bool quoted_only, tsm_text *text) {

@@ -122,7 +122,8 @@ static void note_geometry(drafter *self, tsm_stretch code) {
     tsm_draft *draft = self->draft;
     for (uint32_t i = code.begin; i < code.end; i++) {
         const uint32_t word = tsm_code_word(program, i), axis = tsm_code_word(program, i + 2);
-        draft->reads_block_size |= spells(program, i, "blockDim") || spells(program, i, "meta_group_size");
+        draft->reads_block_size |=
+            spells(program, i, "blockDim") || spells(program, i, "meta_group_size");
         draft->has_dynamic_shared_memory |=
             word == TSM_WORD_EXTERN && (tsm_code_word(program, i + 1) == TSM_WORD_SHARED ||
                                         tsm_code_word(program, i - 1) == TSM_WORD_SHARED);
@@ -203,7 +204,8 @@ static bool is_made_of_constants(const drafter *self, tsm_stretch tokens) {
     for (uint32_t i = tokens.begin; i < tokens.end; i++) {
         const tsm_word *word = tsm_word_at(self->program, self->program->tokens.items[i].word);
         const bool is_plain = !word->text[strspn(word->text, "0123456789+-*/(),")];
-        if (!is_plain && (!find_constant(self, word->text) || is_lane_count(word->text))) return false;
+        if (!is_plain && (!find_constant(self, word->text) || is_lane_count(word->text)))
+            return false;
     }
     return tokens.end - tokens.begin < LONGEST_LAUNCH / 4;
 }

@@ -148,7 +148,8 @@ static bool is_usable(const tsm_program *program, const tsm_declaration *declara
         return declaration->kind != TSM_DECLARES_FUNCTION || is_usable_method(program, declaration);
     /* One under `#ifndef __CUDACC__` stands in for a built-in function. */
     if (is_host_function(declaration))
-        return !declaration->host_word && !declaration->is_operator && tsm_code_is_likely(program, declaration->name) &&
+        return !declaration->host_word && !declaration->is_operator &&
+               tsm_code_is_likely(program, declaration->name) &&
                !tsm_word_is(program, declaration->qualifier, TSM_NAMES_CLASS) &&
                !tsm_word_is(program, name, TSM_NAMES_DEVICE_CODE) &&
                tsm_word_is(program, name, TSM_NAMES_SOUND_CODE);

@@ -171,7 +171,8 @@ static void leave_out_launchers(tsm_program *program, tsm_stretch body) {
     tsm_token *tokens = program->tokens.items;
     bool has_kernel = false, has_launch = false, is_device = false;
     size_t depth = 0;
-    for (uint32_t i = body.begin; i < body.end; i++) has_kernel |= tokens[i].word == TSM_WORD_GLOBAL;
+    for (uint32_t i = body.begin; i < body.end; i++)
+        has_kernel |= tokens[i].word == TSM_WORD_GLOBAL;
     for (uint32_t i = body.begin, start = i; has_kernel && i < body.end; i++) {
         const uint32_t word = tokens[i].word;
         has_launch |= word == TSM_WORD_LAUNCH || tsm_word_is(program, word, TSM_IS_HOST_CALL);

@@ -8,7 +8,13 @@
 
 #define MARK "TODO"
 
-enum { USUAL_BLOCK = 256, USUAL_SIDE = 16, MOST_THREADS = 1024, MOST_LINES_NAMED = 24, MOST_OTHERS_SHOWN = 6 };
+enum {
+    USUAL_BLOCK = 256,
+    USUAL_SIDE = 16,
+    MOST_THREADS = 1024,
+    MOST_LINES_NAMED = 24,
+    MOST_OTHERS_SHOWN = 6
+};
 
 typedef struct draft_writer {
     const tsm_program *program;
@@ -206,7 +212,8 @@ static void write_parameters(const draft_writer *self) {
         tsm_text_format(&defaults, ", %s: %" PRId64, constant->name, constant->value);
     }
     for (size_t i = 0; i < self->block_name_count; i++) {
-        write_values(self->block_names[i], self->block_sizes[i], self->block_name_count == 1 ? LANES : 1, yaml);
+        write_values(self->block_names[i], self->block_sizes[i],
+                     self->block_name_count == 1 ? LANES : 1, yaml);
         tsm_text_add(yaml, i ? "\n" : " # the threads in a block\n");
         tsm_text_format(&defaults, ", %s: %" PRId64, self->block_names[i], self->block_sizes[i]);
     }
@@ -217,7 +224,8 @@ static void write_parameters(const draft_writer *self) {
     write_other_constants(self);
     if (!defaults.failed) tsm_text_format(yaml, "default: {%s}\n", defaults.data + 2);
     if (self->block_name_count == 2)
-        tsm_text_format(yaml, "constraints:\n  - %s * %s <= max_threads\n", self->block_names[0], self->block_names[1]);
+        tsm_text_format(yaml, "constraints:\n  - %s * %s <= max_threads\n", self->block_names[0],
+                        self->block_names[1]);
     yaml->failed |= defaults.failed;
     tsm_text_free(&defaults);
 }
