@@ -21,6 +21,7 @@ typedef struct made_up {
     int64_t limit;
     double seconds_per_element;
     const char *constraint;
+    bool is_hurried; /* it has no time for the shapes near the tuned size */
 
     tsm_spec *spec;
     tsm_problem problem;
@@ -86,6 +87,7 @@ static size_t win_at(made_up *kernel, int64_t rows, int64_t cols) {
                                  .probes = &kernel->probes,
                                  .own_seconds = (double)(rows * cols) * kernel->seconds_per_element,
                                  .allowance = 10,
+                                 .form_allowance = kernel->is_hurried ? -1 : 4,
                                  .tries_large = true,
                                  .run = run,
                                  .user = kernel};
@@ -110,7 +112,7 @@ static void test_a_right_kernel_is_verified_widely_and_once(void **state) {
     (void)state;
     made_up kernel = {NONE};
     assert_in_range(win_at(&kernel, 4096, 4096), 8, 14);
-    const int64_t inside[][2] = {{1, 1}, {4099, 33}, {3, 30001}, {30001, 3}, {46400, 46400}};
+    const int64_t inside[][2] = {{1, 1}, {4099, 33}, {3, 16001}, {16001, 3}, {46400, 46400}};
     for (size_t i = 0; i < TSM_COUNT(inside); i++)
         assert_int_equal(verdict_at(&kernel, inside[i][0], inside[i][1]), TSM_RANGE_INSIDE);
     assert_int_equal(verdict_at(&kernel, 1000000, 32), TSM_RANGE_EXTRAPOLATED);
@@ -197,7 +199,7 @@ static void test_no_wrong_shape_is_inside_the_range(void **state) {
                                   [TOO_MANY_ELEMENTS] = 100000 * (1 + random_size(&random) % 500),
                                   [RAGGED_COLUMNS] = 2 << tsm_random_below(&random, 6),
                                   [LARGE_INPUT] = 0};
-        made_up kernel = {1 + round % LARGE_INPUT, .spec = base.spec};
+        made_up kernel = {1 + round % LARGE_INPUT, .is_hurried = round % 2, .spec = base.spec};
         kernel.limit = limits[kernel.fault];
         for (int win = 0; win < 2; win++) {
             int64_t own[2];

@@ -64,7 +64,7 @@ def test_agreeing_with_itself_proves_no_other_shape(tilesmith, verify):
 def test_a_shape_at_which_the_spec_has_no_meaning_counts_for_nothing(tilesmith):
     launch = {"block": 64, "grid": "ceil_div(n, 64) + 0 / (n / 10)"}
     result = tilesmith("tune", doubling(tilesmith, launch=launch), *CPU, "--json")
-    assert "warning" not in result.err
+    assert "fails" not in result.err
     assert result.rows[0]["range"]["n"][0] == 10 and result.rows[0]["limits"]["n"] == [None, None]
 
 

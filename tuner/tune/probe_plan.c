@@ -10,18 +10,22 @@ enum { MOST_REFINEMENTS = 24, MOST_CORNERS = 16, SIZE_STEP = 64 };
 /* A probe of a large buffer is left out if it is expected to take longer. */
 static const double longest_large_probe = 3;
 
+/* A shape, and how long it took. */
+typedef struct timed_shape {
+    tsm_probe probe;
+    double seconds;
+} timed_shape;
+
 typedef struct planner {
     const tsm_probe_plan *plan;
     const tsm_shape_chooser *chooser;
     tsm_probes *probes;
     size_t dimension_count;
     tsm_buffer_sizes own_sizes;
-    double spent, last_seconds;
+    double spent, limit; /* seconds */
     size_t refinements, corners;
-
-    /* The largest probe so far, from which the time of others is estimated. */
-    int64_t timed_elements;
-    double timed_seconds;
+    tsm_point last_large;      /* buffers of one size, such as keys and values, ask for the same */
+    timed_shape last, largest; /* of the probes; the others' times are estimated from the second */
 
     tsm_dimension_range dimensions[TSM_MAX_DIMENSIONS];
     tsm_shape_range range;
@@ -40,20 +44,35 @@ static bool is_known(const planner *self, const tsm_point *point) {
     return probe && probe->is_current;
 }
 
-static bool is_affordable(const planner *self, int64_t elements) {
-    const double growth = (double)elements / fmax(1, (double)self->timed_elements);
-    return self->spent + self->timed_seconds * fmax(1, growth) <= self->plan->allowance;
+static double flops_at(const planner *self, const tsm_point *point) {
+    tsm_problem problem;
+    double flops, bytes;
+    tsm_chooser_problem(self->chooser, point, &problem);
+    tsm_problem_work(&problem, self->chooser->config, &flops, &bytes);
+    return flops;
+}
+
+static double expected_seconds(const planner *self, const tsm_probe *probe,
+                               const timed_shape *known) {
+    const double known_elements = fmax(1, (double)known->probe.sizes.elements);
+    const double by_size = (double)probe->sizes.elements / known_elements;
+    const double by_work = flops_at(self, &probe->point) / flops_at(self, &known->probe.point);
+    return known->seconds * (isfinite(by_work) ? fmax(by_size, by_work) : by_size);
+}
+
+static bool is_affordable(const planner *self, const tsm_probe *probe) {
+    return self->spent + expected_seconds(self, probe, &self->largest) <= self->limit;
 }
 
 /* The new probe takes the place of any at its shape. */
 static tsm_status run_probe(planner *self, tsm_probe probe, bool must_end, tsm_error *error) {
     tsm_probes *probes = self->probes;
-    TSM_TRY(self->plan->run(self->plan->user, &probe, must_end, &self->last_seconds, error));
-    self->spent += self->last_seconds;
-    if (tsm_probe_is_good(&probe) && probe.sizes.elements >= self->timed_elements) {
-        self->timed_elements = probe.sizes.elements;
-        self->timed_seconds = self->last_seconds;
-    }
+    double seconds;
+    TSM_TRY(self->plan->run(self->plan->user, &probe, must_end, &seconds, error));
+    self->spent += seconds;
+    self->last = (timed_shape){probe, seconds};
+    if (tsm_probe_is_good(&probe) && probe.sizes.elements >= self->largest.probe.sizes.elements)
+        self->largest = self->last;
     const tsm_probe *earlier = tsm_probe_at(probes, &probe.point);
     if (earlier && probe.outcome == TSM_PROBE_SKIPPED) probe.outcome = earlier->outcome;
     probe.is_current = true;
@@ -72,7 +91,7 @@ static tsm_status try_shape(planner *self, const tsm_point *point, need wanted, 
     tsm_probe probe = {*point};
     if (is_known(self, point) || !tsm_chooser_can_use(self->chooser, point, &probe.sizes))
         return TSM_OK;
-    if (!is_affordable(self, probe.sizes.elements)) {
+    if (!is_affordable(self, &probe)) {
         if (wanted == OPTIONAL) return TSM_OK;
         if (!tsm_range_allows(derive_range(self), point->values, probe.sizes.elements))
             return TSM_OK;
@@ -126,13 +145,37 @@ static bool is_small_failure(const tsm_probe *probe) {
     return probe->outcome == TSM_PROBE_FAILED && !probe->sizes.large;
 }
 
-/* Where none of the first shapes has expected outputs, as with data files, no other would. */
+static bool was_skipped(const tsm_probe *probe) {
+    return probe->outcome == TSM_PROBE_SKIPPED;
+}
+
+static bool is_exceeded_in_each_dimension(const planner *self) {
+    uint32_t exceeded = self->chooser->fixed;
+    for (size_t i = 0; i < self->probes->count; i++) {
+        const tsm_probe *probe = &self->probes->items[i];
+        for (size_t j = 0; j < self->dimension_count && tsm_probe_is_good(probe); j++)
+            if (probe->point.values[j] > self->chooser->own.values[j]) exceeded |= 1u << j;
+    }
+    return exceeded == (1u << self->dimension_count) - 1;
+}
+
+/* The last two forms cost most, and add little once each dimension has passed at a larger value. */
 static tsm_status try_forms(planner *self, tsm_error *error) {
-    for (tsm_shape_form form = TSM_FORM_SMALLEST; form <= TSM_FORM_JUST_ABOVE; form++)
-        TSM_TRY(try_form(self, form, REQUIRED, error));
-    if (!has_other_shapes_with(self, was_judged)) return TSM_OK;
-    for (tsm_shape_form form = TSM_FORM_SMALLER; form <= TSM_FORM_LONG; form++)
-        TSM_TRY(try_form(self, form, OPTIONAL, error));
+    static const tsm_shape_form cheap[] = {TSM_FORM_EVEN, TSM_FORM_ALIGNED, TSM_FORM_THIN,
+                                           TSM_FORM_LONG};
+    TSM_TRY(try_form(self, TSM_FORM_SMALLEST, REQUIRED, error));
+    TSM_TRY(try_form(self, TSM_FORM_PRIMES, REQUIRED, error));
+    /* Where neither has expected outputs, as with data files, no other would. */
+    if (has_other_shapes_with(self, was_skipped) && !has_other_shapes_with(self, was_judged))
+        return TSM_OK;
+    for (size_t i = 0; i < TSM_COUNT(cheap); i++)
+        TSM_TRY(try_form(self, cheap[i], OPTIONAL, error));
+    if (!is_exceeded_in_each_dimension(self))
+        TSM_TRY(try_form(self, TSM_FORM_JUST_ABOVE, REQUIRED, error));
+    self->limit = fmin(self->spent + self->plan->form_allowance, self->plan->allowance);
+    TSM_TRY(try_form(self, TSM_FORM_JUST_ABOVE, OPTIONAL, error));
+    TSM_TRY(try_form(self, TSM_FORM_LARGER, OPTIONAL, error));
+    self->limit = self->plan->allowance;
     return TSM_OK;
 }
 
@@ -176,9 +219,9 @@ static bool would_widen(planner *self, const tsm_point *point) {
 }
 
 static bool is_worth_trying(const planner *self, const tsm_point *point) {
-    tsm_buffer_sizes sizes;
-    return !is_known(self, point) && tsm_chooser_can_use(self->chooser, point, &sizes) &&
-           is_affordable(self, sizes.elements);
+    tsm_probe probe = {*point};
+    return !is_known(self, point) && tsm_chooser_can_use(self->chooser, point, &probe.sizes) &&
+           is_affordable(self, &probe);
 }
 
 /* First the failure's values one at a time, to find the dimension at fault; then halfway to it. */
@@ -261,34 +304,16 @@ static tsm_status refine(planner *self, tsm_error *error) {
 
 /* ---- Large buffers ---- */
 
-static double flops_at(const planner *self, const tsm_point *point) {
-    tsm_problem problem;
-    double flops, bytes;
-    tsm_chooser_problem(self->chooser, point, &problem);
-    tsm_problem_work(&problem, self->chooser->config, &flops, &bytes);
-    return flops;
-}
-
-/* A shape, and how long it took. */
-typedef struct timed_shape {
-    tsm_probe probe;
-    double seconds;
-} timed_shape;
-
 /* Tries the shape if the time at `last` says that it is quick enough, and makes it the last. */
 static tsm_status grow_to(planner *self, const tsm_point *point, timed_shape *last,
                           tsm_error *error) {
     tsm_probe probe = {*point};
     tsm_chooser_can_use(self->chooser, point, &probe.sizes);
-    const double by_size =
-        (double)probe.sizes.elements / fmax(1, (double)last->probe.sizes.elements);
-    const double by_work = flops_at(self, point) / flops_at(self, &last->probe.point);
-    const double expected = last->seconds * fmax(by_size, by_work);
+    const double expected = expected_seconds(self, &probe, last);
     last->probe.outcome = TSM_PROBE_SKIPPED;
-    if (expected > longest_large_probe || self->spent + expected > self->plan->allowance)
-        return TSM_OK;
+    if (expected > longest_large_probe || self->spent + expected > self->limit) return TSM_OK;
     TSM_TRY(run_probe(self, probe, false, error));
-    *last = (timed_shape){self->probes->items[self->probes->count - 1], self->last_seconds};
+    *last = self->last;
     return TSM_OK;
 }
 
@@ -301,7 +326,9 @@ static tsm_status try_large_buffer(planner *self, size_t argument, tsm_error *er
     tsm_point largest, point;
     if (!tsm_choose_by_size(self->chooser, argument, large, NULL, &largest)) return TSM_OK;
     if (!tsm_range_allows(derive_range(self), largest.values, large)) return TSM_OK;
-    if (is_known(self, &largest)) return TSM_OK;
+    if (is_known(self, &largest) || !memcmp(&largest, &self->last_large, sizeof largest))
+        return TSM_OK;
+    self->last_large = largest;
     int64_t elements = large / SIZE_STEP;
     if (self->own_sizes.elements < elements / SIZE_STEP) elements /= SIZE_STEP;
     for (; elements < large; elements *= SIZE_STEP) {
@@ -330,8 +357,8 @@ tsm_status tsm_probe_plan_run(const tsm_probe_plan *plan, tsm_error *error) {
     const tsm_shape_chooser *chooser = &plan->chooser;
     planner self = {plan, chooser, plan->probes, chooser->tuned->spec->dimension_count};
     tsm_chooser_can_use(chooser, &chooser->own, &self.own_sizes);
-    self.timed_seconds = plan->own_seconds;
-    self.timed_elements = self.own_sizes.elements;
+    self.largest = (timed_shape){{chooser->own, self.own_sizes}, plan->own_seconds};
+    self.limit = plan->allowance;
     const bool is_first = plan->is_thorough || !has_been_probed(&self);
     if (is_first || has_other_shapes_with(&self, is_small_failure))
         TSM_TRY(try_forms(&self, error));

@@ -7,11 +7,12 @@
 
 typedef struct tsm_probe_plan {
     tsm_shape_chooser chooser;
-    tsm_probes *probes; /* what is known of the binary; it gains or updates one for each probe */
-    double own_seconds; /* one call at the tuned shape */
-    double allowance;   /* seconds for the probes that soundness does not need */
-    bool tries_large;   /* buffers of TSM_LARGE_BUFFER elements too */
-    bool is_thorough;   /* look for untried shapes even if the binary has been probed */
+    tsm_probes *probes;    /* what is known of the binary; it gains or updates one for each probe */
+    double own_seconds;    /* one call at the tuned shape */
+    double allowance;      /* seconds for the probes that soundness does not need, */
+    double form_allowance; /* and the part of them for shapes near the tuned size */
+    bool tries_large;      /* buffers of TSM_LARGE_BUFFER elements too */
+    bool is_thorough;      /* look for untried shapes even if the binary has been probed */
 
     /* Sets the probe's outcome, and the seconds that it took. A timeout is a failure only where
      * `must_end` says that the shape is too small to explain it. */

@@ -121,6 +121,14 @@ static size_t moved(const tsm_shape_chooser *chooser, const tsm_point *point) {
     return tsm_point_differences(point, &chooser->own, count_of(chooser));
 }
 
+/* In doublings, roughly. */
+static double distance(const tsm_shape_chooser *chooser, const tsm_point *a, const tsm_point *b) {
+    double sum = 0;
+    for (size_t i = 0; i < count_of(chooser); i++)
+        sum += fabs(asinh((double)a->values[i]) - asinh((double)b->values[i]));
+    return sum;
+}
+
 static bool make_usable(const tsm_shape_chooser *chooser, const tsm_point *wanted, int direction,
                         tsm_point *point) {
     *point = *wanted;
@@ -134,7 +142,8 @@ static bool make_usable(const tsm_shape_chooser *chooser, const tsm_point *wante
     tsm_point together;
     if (moved(chooser, point) < moved(chooser, wanted) &&
         round_together(chooser, wanted, direction, &together) &&
-        moved(chooser, &together) > moved(chooser, point))
+        (!moved(chooser, point) ||
+         distance(chooser, &together, wanted) < distance(chooser, point, wanted)))
         *point = together;
     return moved(chooser, point) > 0;
 }
@@ -152,19 +161,29 @@ static int64_t step_to(int64_t own, int direction, int64_t modulus, int64_t rema
     return own;
 }
 
+/* With many dimensions, such as batches and heads, those that are small stay so, or the shape as a
+ * whole would be vast. */
+static int64_t prime_for(int64_t own, size_t place, size_t free_count) {
+    static const int64_t primes[] = {131, 37, 67}, small_primes[] = {3, 7, 5};
+    const bool stays_small = free_count > TSM_COUNT(primes) && own < 128;
+    return (stays_small ? small_primes : primes)[place % TSM_COUNT(primes)];
+}
+
 /* `place` counts the free dimensions before this one, and `is_singled_out` is the form's own. */
 static int64_t wanted_value(tsm_shape_form form, int64_t own, size_t place, size_t free_count,
                             bool is_singled_out) {
-    static const int64_t primes[] = {131, 37, 67};
+    const int64_t prime = prime_for(own, place, free_count);
+    const int64_t stretch = free_count == 1 ? 8 : 4;
     switch (form) {
     case TSM_FORM_SMALLEST: return 1;
-    case TSM_FORM_PRIMES: return primes[place % TSM_COUNT(primes)];
+    case TSM_FORM_PRIMES: return prime;
+    case TSM_FORM_EVEN: return 2 * prime;
+    case TSM_FORM_ALIGNED: return round_to(prime, prime < 16 ? 8 : 128, 1);
     case TSM_FORM_JUST_ABOVE: return own + 1;
-    case TSM_FORM_SMALLER: return own < 8 ? own : scaled(own, 0.75) / 4 * 4 - 2;
-    case TSM_FORM_ALIGNED: return round_to(scaled(own, 1), 128, 1);
     case TSM_FORM_LARGER: return (scaled(own, pow(2, 1 / (double)free_count)) + 2) | 1;
-    case TSM_FORM_THIN: return is_singled_out ? 1 : primes[place % TSM_COUNT(primes)];
-    case TSM_FORM_LONG: return is_singled_out ? (scaled(own, 8) + 4) | 1 : scaled(own, 0.125) | 1;
+    case TSM_FORM_THIN: return is_singled_out ? 1 : prime;
+    case TSM_FORM_LONG:
+        return is_singled_out ? (scaled(own, (double)stretch) + 4) | 1 : scaled(own, 0.125) | 1;
     case TSM_FORM_STEP_UP: return is_singled_out ? step_to(own, 1, 2, 1) : own;
     case TSM_FORM_EVEN_STEP_UP: return is_singled_out ? step_to(own, 1, 4, 2) : own;
     case TSM_FORM_STEP_DOWN: return is_singled_out ? step_to(own, -1, 2, 1) : own;
@@ -173,9 +192,16 @@ static int64_t wanted_value(tsm_shape_form form, int64_t own, size_t place, size
     return own;
 }
 
+static bool is_aligned(const tsm_shape_chooser *chooser) {
+    for (size_t i = 0; i < count_of(chooser); i++)
+        if (is_free(chooser, i) && chooser->own.values[i] % 128 != 0) return false;
+    return true;
+}
+
 bool tsm_choose_form(const tsm_shape_chooser *chooser, tsm_shape_form form, size_t dimension,
                      tsm_point *point) {
     if (form >= TSM_FORM_THIN && !is_free(chooser, dimension)) return false;
+    if (form == TSM_FORM_ALIGNED && is_aligned(chooser)) return false;
     size_t free_count = 0, place = 0;
     for (size_t i = 0; i < count_of(chooser); i++) free_count += is_free(chooser, i);
     tsm_point wanted = chooser->own;

@@ -27,10 +27,10 @@ bool tsm_chooser_can_use(const tsm_shape_chooser *chooser, const tsm_point *poin
 /* Shapes are unaligned wherever the spec allows, since a pass there says most about others. */
 typedef enum tsm_shape_form {
     TSM_FORM_SMALLEST,
-    TSM_FORM_PRIMES, /* small, and filling no tile */
+    TSM_FORM_PRIMES,  /* small, and filling no tile */
+    TSM_FORM_EVEN,    /* small and no multiple of four, which finds a vector path's tail */
+    TSM_FORM_ALIGNED, /* small, for the fast path that an unaligned tuned shape never took */
     TSM_FORM_JUST_ABOVE,
-    TSM_FORM_SMALLER, /* even, but no multiple of four, which finds a vector path's tail */
-    TSM_FORM_ALIGNED, /* where the tuned shape is not, for the fast path that it never took */
     TSM_FORM_LARGER,
 
     /* These single out one dimension. */

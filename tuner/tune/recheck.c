@@ -199,6 +199,7 @@ static tsm_range_request range_request(const rechecking *self, const winner_chec
                                .config = check->configs,
                                .winner = &check->today,
                                .seconds = INFINITY,
+                               .tuning_seconds = INFINITY,
                                .since = self->began,
                                .dry_run = self->options->dry_run};
 }
@@ -263,11 +264,23 @@ static bool differ(const char *a, const char *b) {
     return strcmp(a ? a : "", b ? b : "") != 0;
 }
 
+/* A configuration that is compiled along with others comes in another file of the same
+ * instructions. Today's probes are of today's file, so that one must be kept if the rules, and so
+ * perhaps the check shapes, are new. */
+static bool needs_todays_probes(const winner_check *check) {
+    const tsm_db_code *then = &check->stored.code, *now = &check->today.code;
+    int64_t rules_checksum = 0;
+    if (then->size == now->size && (!then->size || !memcmp(then->bytes, now->bytes, then->size)))
+        return false;
+    tsm_rules_checksum(check->problem.spec, &rules_checksum, NULL);
+    return !then->size || rules_checksum != check->stored.rules_checksum;
+}
+
 static bool has_changed(const winner_check *check) {
     const tsm_db_winner *stored = &check->stored, *today = &check->today;
     const tsm_provenance *then = &stored->provenance, *now = &today->provenance;
     if (check->report.source_changed || stored->stale || stored->damaged) return true;
-    if (stored->exact_only != today->exact_only) return true;
+    if (stored->exact_only != today->exact_only || needs_todays_probes(check)) return true;
     if (check->has_default && differ(stored->default_config, today->default_config)) return true;
     return differ(check->row->spec_path, check->problem.spec->path) ||
            differ(then->compiler, now->compiler) || differ(then->driver, now->driver) ||

@@ -12,6 +12,11 @@
 /* For the probes of one binary that soundness does not need. */
 static const double allowance_seconds = 10;
 
+/* Shapes near the tuned size get only this share of the tuning's time: a naive reference there may
+ * take as long as hundreds of trials. The host, which tries no large buffer, may spend a little
+ * more. */
+static const double form_share = 0.02, host_form_seconds = 0.5;
+
 typedef struct made_probe {
     tsm_probe probe;
     const char *message;
@@ -216,15 +221,17 @@ static tsm_status probe(range_verifier *self, tsm_error *error) {
     const tsm_range_request *request = self->request;
     const tsm_problem *problem = request->problem;
     const bool is_host = tsm_driver_for_target(problem->device.arch)->is_host;
-    const tsm_probe_plan plan = {.chooser = self->chooser,
-                                 .probes = &self->probes,
-                                 .own_seconds = request->winner->timing.time_us * 1e-6,
-                                 .allowance = fmin(allowance_seconds, request->seconds),
-                                 .tries_large =
-                                     !is_host && passing_outcome(problem->spec) == TSM_PROBE_PASSED,
-                                 .is_thorough = request->is_thorough,
-                                 .run = run_probe,
-                                 .user = self};
+    const tsm_probe_plan plan = {
+        .chooser = self->chooser,
+        .probes = &self->probes,
+        .own_seconds = request->winner->timing.time_us * 1e-6,
+        .allowance = fmin(allowance_seconds, request->seconds),
+        .form_allowance =
+            fmax(form_share * request->tuning_seconds, is_host ? host_form_seconds : 0),
+        .tries_large = !is_host && passing_outcome(problem->spec) == TSM_PROBE_PASSED,
+        .is_thorough = request->is_thorough,
+        .run = run_probe,
+        .user = self};
     TSM_TRY(tsm_db_read_probes(request->db, &self->subject, &self->probes, error));
     TSM_TRY(tsm_probe_plan_run(&plan, error));
     TSM_TRY(keep_passed_shapes(self, error));

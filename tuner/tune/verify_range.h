@@ -14,6 +14,7 @@ typedef struct tsm_range_request {
     const tsm_config *config;    /* it has just passed at the problem's shape */
     const tsm_db_winner *winner; /* its text, code, time and check */
     double seconds;              /* what a time limit leaves, or INFINITY */
+    double tuning_seconds;       /* that the winner took to find, or INFINITY */
     int64_t since;               /* probes from before this instant are made again */
     bool is_thorough;            /* look for untried shapes even if the binary has been probed */
     bool dry_run;

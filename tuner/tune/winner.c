@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "db/scope.h"
+#include "tuner/base/clock.h"
 #include "tuner/tune/final_race.h"
 #include "tuner/tune/stored.h"
 #include "tuner/tune/verify_range.h"
@@ -118,6 +119,7 @@ static tsm_status verify_range(tsm_run *run, const tsm_config *config, tsm_shape
                                        .config = config,
                                        .winner = winner,
                                        .seconds = tsm_run_seconds_left(run),
+                                       .tuning_seconds = tsm_now() - run->start,
                                        .is_thorough = rules_changed,
                                        .passed = passed,
                                        .since = run->options->retry ? tsm_db_now() : 0};
