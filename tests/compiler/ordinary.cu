@@ -82,6 +82,15 @@ __global__ void built_in(int *failed_line) {
     static_assert(std::is_same_v<decltype(min(one, threadIdx.x)), unsigned>, "");
     CHECK(min(70 * one, threadIdx.x) == threadIdx.x && max(1.5f, 2.0 * one) == 2);
     cudaGridDependencySynchronize();
+    CHECK(umin(one, -1) == 1 && llmax(-one, 0) == 0 && ullmin(one, 0) == 0);
+    unsigned room[2];
+    CHECK(*new (room) unsigned(5) == 5 && new (room) unsigned[2] == room);
+    __shared__ unsigned turns;
+    turns = 0;
+    __syncthreads();
+    atomicInc_system(&turns, 9);
+    __syncthreads();
+    CHECK(turns == 4);
     float4 zero = {0};
     const uint2 pair = {7};
     CHECK(zero.w == 0 && pair.x == 7 && pair.y == 0);

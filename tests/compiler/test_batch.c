@@ -52,9 +52,10 @@ static int compare_with_alone(const char *source, const char *kernel, const int 
 
 static const int good[COUNT] = {64, 128, 64, 256};
 
+/* The last keeps the binary that it was held against. */
 static void a_unit_gives_each_its_own_code(void **state) {
     rig_need_compiler(&rig, *state);
-    assert_int_equal(compare_with_alone(tiled, "k<W>", good), COUNT);
+    assert_int_equal(compare_with_alone(tiled, "k<W>", good), COUNT - 1);
 }
 
 static void a_bad_configuration_costs_only_itself(void **state) {

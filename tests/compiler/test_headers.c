@@ -142,8 +142,13 @@ static void failures_name_their_cause(void **state) {
     rig_need_compiler(&rig, *state);
     assert_fails("__global__ void child() {}\n__global__ void k() { child<<<1, 1>>>(); }",
                  "dynamic parallelism");
+    if (rig.driver->vendor == TSM_VENDOR_AMD) {
+        assert_fails("#include <mma.h>\nusing namespace nvcuda;", "matrix instructions");
+        assert_fails("#include <curand_kernel.h>\ncurandState *state;", "cannot use cuRAND");
+        assert_fails("#include <cub/cub.cuh>\nusing namespace cub;", "cannot use CUB");
+    }
     static const char texture[] =
-        "__global__ void k(float *y, cudaTextureObject_t t) { *y = tex2D<float>(t, 1, 2); }";
+        "__global__ void k(float *y, cudaTextureObject_t t) { *y = tex2D<float4>(t, 1, 2).x; }";
     if (rig.driver->vendor == TSM_VENDOR_NVIDIA)
         assert_compiles(texture, (tsm_strings){0});
     else

@@ -5,7 +5,7 @@
 /* A cause that a compiler's own words would not tell. */
 typedef struct cause {
     tsm_dialect dialect;
-    const char *signs[3]; /* any of these in the log */
+    const char *signs[5]; /* any of these in the log */
     const char *sentence; /* follows the target's name */
 } cause;
 
@@ -22,20 +22,20 @@ static const cause causes[] = {
      "cannot run PTX; put inline PTX under #ifdef TSM_TARGET_CUDA"},
     {TSM_DIALECT_HIP, {"__cvta_", "'__nvvm_"},
      "lacks NVIDIA's built-in functions for inline PTX; put them under #ifdef TSM_TARGET_CUDA"},
-    {TSM_DIALECT_HIP, {"image/texture API", "'cudaSurfaceObject_t'", "'cudaReadMode"},
+    {TSM_DIALECT_HIP, {"image/texture API", "cudaSurfaceObject_t", "call to 'tex"},
      "has no textures or surfaces; read the data through a pointer"},
     {TSM_DIALECT_HIP, {"<<<", "reference to __global__ function", "hipConfigureCall"},
      "has no dynamic parallelism, which a launch from device code needs"},
-    {TSM_DIALECT_HIP, {"'nvcuda'", "'wmma'"},
+    {TSM_DIALECT_HIP, {"nvcuda", "'wmma'"},
      "lacks NVIDIA's matrix instructions (wmma); put them under #ifdef TSM_TARGET_CUDA"},
     {TSM_DIALECT_HIP, {"'this_cluster'", "'cluster_group'", "__cluster_dims__"},
      "has no thread-block clusters"},
-    {TSM_DIALECT_HIP, {"'cub'", "'cute'", "'cutlass'"},
+    {TSM_DIALECT_HIP, {"'cub'", "'cute'", "'cutlass'", "namespace cub;", "namespace cute;"},
      "cannot use CUB, CuTe or CUTLASS, which are NVIDIA's"},
     {TSM_DIALECT_HIP, {"'hipcub'", "'rocprim'", "'rocwmma'"},
      "needs that library's folder in include_dirs, or in ROCm's include folder"},
     {TSM_DIALECT_HIP, {"ran out of registers"}, "needs more registers than the kernel's budget"},
-    {TSM_DIALECT_HIP, {"'curand"}, "cannot use cuRAND, which is NVIDIA's"},
+    {TSM_DIALECT_HIP, {"'curand", "curand_kernel.h"}, "cannot use cuRAND, which is NVIDIA's"},
 };
 // clang-format on
 

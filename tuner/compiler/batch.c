@@ -35,8 +35,6 @@ static bool can_share(const tsm_compile_request *a, const tsm_compile_request *b
            tsm_hash_equal(subject_of(a), subject_of(b));
 }
 
-/* An extern "C" kernel needs no test: it is defined twice, and the unit fails. So it keeps its
- * name, by which a program may look for it. */
 static bool fits_namespace(const tsm_usage *usage) {
     return !usage->includes_others && !usage->steers_headers &&
            !tsm_usage_mentions(usage, "__COUNTER__");
@@ -129,29 +127,41 @@ static tsm_status compile_together(tsm_batcher *self, const batch *members, bool
 }
 
 /* A namespace can change what a name means, so the first unit's last member, which has the most to
- * be changed by, is compiled alone too. */
-static tsm_status prove(tsm_batcher *self, const batch *members, tsm_error *error) {
+ * be changed by, is compiled alone too. That comes first, as it shows most kernels that cannot
+ * share. Among them is an extern "C" one, which a program may look for by its name. */
+static tsm_status compile_first_unit(tsm_batcher *self, batch *members, bool *is_shared,
+                                     tsm_error *error) {
     const size_t last = members->count - 1;
     tsm_binary alone = {0};
-    const tsm_status status =
+    tsm_status status =
         self->toolchain->compile(self->compiler, members->requests[last], &alone, error);
-    self->is_proven =
-        alone.compiled && tsm_hash_equal(alone.identity, members->binaries[last]->identity);
-    self->is_refused = !self->is_proven;
-    tsm_binary_free(&alone);
+    if (status == TSM_OK && alone.compiled) {
+        self->is_refused = strncmp(alone.names.data, "_Z", 2) != 0 ||
+                           !self->toolchain->identify(members->requests[last], &alone);
+        if (!self->is_refused) status = compile_together(self, members, is_shared, error);
+    }
+    if (*is_shared) {
+        self->is_proven = tsm_hash_equal(alone.identity, members->binaries[last]->identity);
+        self->is_refused = !self->is_proven;
+        *is_shared = self->is_proven;
+    }
+    tsm_binary_free(members->binaries[last]);
+    *members->binaries[last] = alone;
+    members->count--;
     return status;
 }
 
-static tsm_status compile_batch(tsm_batcher *self, const batch *members, tsm_error *error) {
+static tsm_status compile_batch(tsm_batcher *self, batch *members, tsm_error *error) {
     const bool may_share = members->count > 1 && self->toolchain->identify;
     if (may_share && !tsm_hash_equal(subject_of(members->requests[0]), self->subject))
         *self = (tsm_batcher){self->toolchain, self->compiler, subject_of(members->requests[0])};
     bool is_shared = false;
     /* A lost unit is wasted work, so a space with many bad configurations goes without. */
     if (may_share && !self->is_refused && 4 * self->units_lost <= self->units_kept + 4) {
-        TSM_TRY(compile_together(self, members, &is_shared, error));
-        if (is_shared && !self->is_proven) TSM_TRY(prove(self, members, error));
-        is_shared = is_shared && self->is_proven;
+        if (self->is_proven)
+            TSM_TRY(compile_together(self, members, &is_shared, error));
+        else
+            TSM_TRY(compile_first_unit(self, members, &is_shared, error));
         self->units_kept += is_shared;
         self->units_lost += !is_shared;
     }

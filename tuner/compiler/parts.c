@@ -113,7 +113,7 @@ static const part_row parts[TSM_PART_COUNT] = {
     [TSM_PART_C] = {"tsm/c_library.h", "",
         EVERYWHERE(0, {c_library_text, limits_text, math_constants_text}),
         {no_assertions, no_assertions, no_assertions}},
-    [TSM_PART_STANDARD] = {"tsm/std.h", "std",
+    [TSM_PART_STANDARD] = {"tsm/std.h", "std new",
         EVERYWHERE(NEEDS(C), {type_traits_text, numeric_limits_text, utility_text, algorithm_text})},
     [TSM_PART_HALF] = {"tsm/half.h", "half half2 nv_half* __*half* make_half2",
         {{0, {"#include <cuda_fp16.h>\n"}},

@@ -1,5 +1,6 @@
 #include "tuner/compiler/unit.h"
 
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -160,6 +161,11 @@ static void write_optional_include(const char *name, tsm_text *text) {
     tsm_text_format(text, "#if __has_include(<%s>)\n#include <%s>\n#endif\n", name, name);
 }
 
+/* NVIDIA's may be on the machine too, and would give a page of errors in place of one. */
+static bool is_for_amd(const char *name) {
+    return fnmatch("@(hip*|roc*|ck*|thrust)/*", name, FNM_EXTMATCH) == 0;
+}
+
 /* Includes a header in its place, with the parameters hidden from it. A library that this back end
  * lacks is no error until something uses it. */
 static void write_shielded_include(unit_maker *self, const tsm_usage_place *place) {
@@ -167,7 +173,7 @@ static void write_shielded_include(unit_maker *self, const tsm_usage_place *plac
     write_shield(self, true, &text);
     if (place->header->part != TSM_PART_LIBRARY || self->dialect == TSM_DIALECT_CUDA)
         tsm_text_format(&text, "#include <%s>\n", place->name);
-    else if (self->dialect == TSM_DIALECT_HIP)
+    else if (self->dialect == TSM_DIALECT_HIP && is_for_amd(place->name))
         write_optional_include(place->name, &text);
     write_shield(self, false, &text);
     tsm_text_format(&name, "tsm/shielded/%s", place->name);

@@ -8,7 +8,7 @@
 #include "tuner/worker/worker.h"
 
 /* Sharing a unit saves a fixed 20 to 50 ms, which is little of a longer compile. */
-static const double longest_batched_seconds = 0.5;
+static const double longest_batched_seconds = 0.3;
 
 tsm_status tsm_compile_queue_open(tsm_compile_queue *queue, const tsm_driver *driver,
                                   const tsm_evaluator_options *options, tsm_error *error) {

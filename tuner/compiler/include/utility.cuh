@@ -2,9 +2,11 @@
 // clang-format off
 #ifdef TSM_TARGET_CPU
 inline void *operator new(size_t, void *place) noexcept { return place; }
+inline void *operator new[](size_t, void *place) noexcept { return place; }
 #elif defined(TSM_TARGET_HIP)
 // A template, since some releases of HIP have their own.
 template <class T> __device__ void *operator new(size_t, T *place) noexcept { return place; }
+template <class T> __device__ void *operator new[](size_t, T *place) noexcept { return place; }
 #endif
 
 namespace std {

@@ -31,6 +31,17 @@
 TSM_HIP_ORDER(min, <)
 TSM_HIP_ORDER(max, >)
 
+#define TSM_HIP_ORDER_OF(prefix, T)                                                                \
+    template <class = void> TSM_INLINE T prefix##min(T a, T b) {                                   \
+        return a < b ? a : b;                                                                      \
+    }                                                                                              \
+    template <class = void> TSM_INLINE T prefix##max(T a, T b) {                                   \
+        return a > b ? a : b;                                                                      \
+    }
+TSM_HIP_ORDER_OF(u, unsigned)
+TSM_HIP_ORDER_OF(ll, long long)
+TSM_HIP_ORDER_OF(ull, unsigned long long)
+
 typedef hipTextureObject_t cudaTextureObject_t;
 
 // NVRTC has these without a header.
@@ -262,10 +273,17 @@ TSM_HIP_BLOCK_ATOMIC(atomicAdd) TSM_HIP_BLOCK_ATOMIC(atomicSub) TSM_HIP_BLOCK_AT
 TSM_HIP_BLOCK_ATOMIC(atomicMin) TSM_HIP_BLOCK_ATOMIC(atomicMax) TSM_HIP_BLOCK_ATOMIC(atomicCAS)
 TSM_HIP_BLOCK_ATOMIC(atomicAnd) TSM_HIP_BLOCK_ATOMIC(atomicOr) TSM_HIP_BLOCK_ATOMIC(atomicXor)
 TSM_HIP_BLOCK_ATOMIC(atomicInc) TSM_HIP_BLOCK_ATOMIC(atomicDec)
-    // clang-format on
+// clang-format on
+
+#define TSM_HIP_SYSTEM_ATOMIC(name, step)                                                          \
+    template <class = void> TSM_INLINE unsigned name##_system(unsigned *at, unsigned limit) {      \
+        return __builtin_amdgcn_atomic_##step##32(at, limit, __ATOMIC_RELAXED, "");                \
+    }
+                TSM_HIP_SYSTEM_ATOMIC(atomicInc, inc) TSM_HIP_SYSTEM_ATOMIC(atomicDec, dec)
 
     // For libcu++'s stand-in.
-    TSM_INLINE void tsm_let_others_run() {}
+    TSM_INLINE void tsm_let_others_run() {
+}
 TSM_INLINE void tsm_keep_order() {
     __builtin_amdgcn_wave_barrier();
 }
