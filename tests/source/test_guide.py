@@ -39,8 +39,12 @@ def need_nvcc():
 
 
 def test_the_published_file_answers_for_the_applications_shape(tilesmith, shell):
+    tilesmith.need_compiler("cuda")
     for command in TUNING:
         shell(command)
+    draft = (tilesmith.folder / "draft.yaml").read_text()
+    assert f"```yaml\n{draft}```" in GUIDE
+    assert "draft.yaml:6: fill in the TODO" in tilesmith("tune", "draft.yaml", status=2).err
     (winner,) = tilesmith.rows("show", "matvec")
     question = ["--arch", winner["arch"], "--shape", "rows=4000,cols=3000", "--db", "kernels.db"]
     (found,) = tilesmith.rows("lookup", "matvec", *question)

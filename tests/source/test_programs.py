@@ -1,0 +1,228 @@
+"""Specs and checks on whole programs, with the real compilers."""
+
+import json
+import sqlite3
+
+import pytest
+
+PROGRAM = """#include <iostream>
+#include <torch/extension.h>
+#include <sizes.h>
+#define ITEMS 4
+namespace app {
+constexpr int PAD = 0;
+const float two = 2.0f, unused = 0;
+const float scale = 4.0f;
+const float factor = scale / 2;
+template <typename T> struct Twice {
+    __device__ T operator()(T x) const { return x * factor; }
+    void show() const { std::cout << "twice"; }
+};
+template <> struct Twice<c10::Half> {};
+template <typename T, int TILE> __global__ void k(T *y, const T *x, int n) {
+    __shared__ T staged[TILE * ITEMS + PAD + EXTRA];
+    for (int first = 0; first < n; first += TILE) {
+        staged[threadIdx.x * ITEMS] = x[(first + threadIdx.x) % n];
+        __syncthreads();
+        if (first + threadIdx.x < n) y[first + threadIdx.x] = Twice<T>()(staged[threadIdx.x * ITEMS]);
+    }
+}
+}
+int n = 7;
+void k(torch::Tensor y, torch::Tensor x) {
+    const int tile = 32;
+    app::k<float, tile><<<1, tile>>>(y.data_ptr<float>(), x.data_ptr<float>(), n);
+}
+"""
+ARGUMENTS = [
+    {"name": "y", "type": "f32", "count": "n", "role": "out"},
+    {"name": "x", "type": "f32", "count": "n"},
+    {"name": "n", "type": "i32", "value": "n"},
+]
+SMALL = "__global__ void k(float *y, const float *x, int n) { y[threadIdx.x] = F * x[threadIdx.x]; }"
+CPU = ["--device", "cpu", "--jobs", "1"]
+
+
+def write_spec(tilesmith, source, **changes):
+    tilesmith.write("project/src/k.cu", source)
+    tilesmith.write("project/include/sizes.h", "enum { EXTRA = 0 };\n")
+    spec = {
+        "name": "k",
+        "kernel": "k",
+        "source": "src/k.cu",
+        "shapes": [{"n": 32}],
+        "parameters": {"TILE": [32]},
+        "launch": {"block": "TILE", "grid": 1},
+        "arguments": ARGUMENTS,
+        "verify": "none",
+        **changes,
+    }
+    return tilesmith.write("project/k.yaml", json.dumps(spec, indent=1))
+
+
+@pytest.fixture
+def nvidia(tilesmith):
+    tilesmith.need_compiler("cuda")
+    return ["--lanes", "none", "--target", "sm_90", "--jobs", "1", "--json"]
+
+
+def test_a_file_is_checked_for_both_vendors_with_no_spec(tilesmith):
+    tilesmith.need_compiler("cuda")
+    tilesmith.need_compiler("hip")
+    write_spec(tilesmith, PROGRAM)
+    rows = tilesmith.rows("check", "project/src/k.cu")
+    assert [(row["kernel"], row["target"], row["status"], row["line"]) for row in rows] == [
+        ("app::k<float, 32>", "sm_90", "ok", 15),
+        ("app::k<float, 32>", "gfx942", "ok", 15),
+    ]
+    assert rows[0]["shared_bytes"] == 512 and rows[0]["likely_lines"] == []
+
+
+def test_parameters_replace_a_macro_a_constant_and_a_template_argument(tilesmith, nvidia):
+    parameters = {"TILE": [32, 64], "ITEMS": [2], "PAD": [1], "ITMES": [1]}
+    spec = write_spec(tilesmith, PROGRAM, kernel="app::k<float, TILE>", parameters=parameters)
+    result = tilesmith("check", spec, *nvidia)
+    assert [row["shared_bytes"] for row in result.rows] == [4 * 65, 4 * 129]
+    assert result.err.count("own ITEMS (k.cu:4), PAD (k.cu:6)") == 1
+    assert result.err.count("nothing uses") == 1 and "parameter ITMES" in result.err
+
+
+def test_a_misspelt_parameter_gets_the_nearest_name(tilesmith):
+    parameters = {"TILE": [32], "ITMES": [1]}
+    spec = write_spec(tilesmith, PROGRAM, kernel="app::k<float, TILE>", parameters=parameters)
+    assert "did you mean 'ITEMS'?" in tilesmith("tune", spec, *CPU).err
+
+
+def test_no_parameter_breaks_a_librarys_header(tilesmith, nvidia):
+    source = """#include <cub/block/block_reduce.cuh>
+    __global__ void k(float *y, const float *x, int n) {
+        using Reduce = cub::BlockReduce<T, BLOCK_THREADS>;
+        __shared__ typename Reduce::TempStorage room;
+        *y = Reduce(room).Sum(x[threadIdx.x]);
+    }"""
+    parameters = {"TILE": [64], "BLOCK_THREADS": [64], "T": ["float"]}
+    spec = write_spec(tilesmith, source, parameters=parameters)
+    assert tilesmith("check", spec, *nvidia).rows[0]["status"] == "ok"
+
+
+def test_results_outlast_host_edits_but_not_a_header_named_by_a_macro(tilesmith):
+    def measured(host):
+        spec = write_spec(tilesmith, f'#define HEADER \\\n"f.h"\n#include HEADER\n{host}\n{SMALL}')
+        return tilesmith.rows("tune", spec, *CPU)[0]["measured"]
+
+    tilesmith.write("project/src/f.h", "#define F 2\n")
+    assert measured("") == 1
+    assert measured("#include <vector>\nint main() { k<<<1, 32>>>(0, 0, 0); }\n\n") == 0
+    tilesmith.write("project/src/f.h", "#define F 3\n")
+    assert measured("") == 1
+
+
+def test_results_under_the_hash_of_whole_files_are_found(tilesmith):
+    spec = write_spec(tilesmith, "#define F 2\n" + SMALL)
+    assert tilesmith.rows("tune", spec, *CPU)[0]["measured"] == 1
+    with sqlite3.connect(tilesmith.db) as connection:
+        connection.execute("UPDATE problem SET hash = '91a6285346248aa192ed66567dbcdec0'")
+    connection.close()
+    assert tilesmith.rows("tune", spec, *CPU)[0]["measured"] == 0
+
+
+@pytest.mark.parametrize(
+    ("parameters", "given", "cause"),
+    [
+        ("float a", {"type": "i32", "value": 2}, "type float, but the spec gives v as i32"),
+        ("long a", {"type": "i32", "value": 2}, "write 'type: i64'"),
+        ("const float *a", {"type": "i32", "count": 2}, "gives v as a buffer of i32"),
+        ("half *a", {"type": "bf16", "count": 2}, "write 'type: f16'"),
+        ("float *a", {"type": "f32", "value": 2}, "a buffer has a 'count'"),
+        ("float4 a", {"type": "float2", "value": 2}, "a struct of 16 bytes"),
+        ("int a, float *b", {"type": "i32", "value": 2}, "takes 2 arguments (int, float *)"),
+        ("double *a", {"type": "u8", "count": 8}, None),
+        ("const float4 *__restrict__ a", {"type": "f32", "count": 8}, None),
+        ("unsigned a", {"type": "i32", "value": 2}, None),
+    ],
+)
+def test_arguments_are_held_against_the_signature(tilesmith, nvidia, parameters, given, cause):
+    source = f"#include <cuda_fp16.h>\n__global__ void k({parameters}) {{}}"
+    spec = write_spec(tilesmith, source, arguments=[{"name": "v", **given}])
+    (row,) = tilesmith("check", spec, *nvidia, status=1 if cause else 0).rows
+    assert row["status"] == ("launch_failed" if cause else "ok")
+    assert not cause or ("k.yaml:" in row["message"] and cause in row["message"])
+
+
+def test_amds_compiler_tells_a_signature_too(tilesmith):
+    tilesmith.need_compiler("hip")
+    spec = write_spec(tilesmith, "__global__ void k(float *y, const int *x, int n) {}")
+    (row,) = tilesmith.rows("check", spec, "--lanes", "none", "--target", "gfx942", status=1)
+    assert "argument 2 of k has the type int *" in row["message"]
+
+
+@pytest.mark.parametrize(
+    ("start", "use", "note"),
+    [
+        ("int f() { return rand(); }", "f()", "k.cu:2) was left out, since it is a host function"),
+        ("int total;", "total", "is a host variable; pass it as an argument"),
+        ("struct S { std::string s; };", "sizeof(S)", "needs std::string on line 2"),
+        ("#include <ATen/ATen.h>", "at::Half(1)", "at:: is a library whose headers were left out"),
+        ('#include "gone.h"', "GONE", "gone.h (FOLDER/k.cu:2). If the kernel needs one"),
+    ],
+)
+def test_an_error_has_the_users_line_and_says_what_was_dropped(tilesmith, nvidia, start, use, note):
+    source = f"#include <string>\n{start}\nvoid host() {{\n}}\n__global__ void k(int *y) {{ *y = {use}; }}"
+    path = tilesmith.write("k.cu", source)
+    (row,) = tilesmith("check", "k.cu", *nvidia, status=1).rows
+    assert f"{path.resolve()}(5): error" in row["message"]
+    assert note.replace("FOLDER", str(path.resolve().parent)) in row["message"]
+
+
+def test_a_fragment_compiles_as_a_part_of_its_program_and_shows_its_lanes(tilesmith, nvidia):
+    kernel = "__global__ void k(real *y) {\n*y += __shfl_down_sync(~0u, *y, 16) * SCALE;\n}"
+    tilesmith.write("part.cuh", kernel)
+    tilesmith.write("main.cu", 'typedef float real;\n#include "part.cuh"\nint main() {}')
+    (row,) = tilesmith("check", "part.cuh", "-DSCALE=2", *nvidia).rows
+    assert row["included_by"].endswith("/main.cu")
+    assert [line["line"] for line in row["likely_lines"]] == [2]
+    assert "did you mean 'k'" in tilesmith("check", "part.cuh", "--kernel", "kk", status=2).err
+
+
+def test_a_projects_own_switch_for_amd_is_found(tilesmith):
+    tilesmith.need_compiler("hip")
+    branches = '#ifndef APP_USE_HIP\nasm("trap;");\n#endif'
+    tilesmith.write("k.cu", f"__global__ void k() {{\n{branches}\n}}")
+    (row,) = tilesmith.rows("check", "k.cu", "--target", "gfx942")
+    assert row["added_options"] == ["-DAPP_USE_HIP"]
+    assert "amd: [-DAPP_USE_HIP]" in tilesmith("init", "k.cu").out
+
+
+def test_a_draft_is_refused_by_line_until_it_is_filled_in_and_then_fits(tilesmith, nvidia):
+    tilesmith.write(
+        "my kernels.cu",
+        """#include <cstdint>
+        typedef unsigned long long count_t;
+        struct Grid { const float *cells, *edges; int width; bool wraps; };
+        __constant__ float weights[3 * 3];
+        template <typename T, int TILE_X>
+        __global__ void k(T *sum, double *out, Grid grid, float2 shift, count_t n, uint16_t *) {
+            sum[threadIdx.y] += weights[TILE_X % 9] * blockDim.x;
+            out[threadIdx.x] = n;
+        }
+        void go() { dim3 block(32, 4); k<float, 8><<<1, block>>>(0, 0, {}, {}, 1, 0); }""",
+    )
+    draft = tilesmith("init", "my kernels.cu").out
+    for line in [
+        "kernel: k<float, TILE_X>",
+        "default: {TILE_X: 8, BLOCK_X: 32, BLOCK_Y: 4}",
+        "- {name: sum, type: f32, count: TODO, role: inout}",
+        "- {name: out, type: f64, count: TODO, role: out}",
+        "    - {name: edges, type: f32, count: TODO}",
+        "    - {name: wraps, type: bool, value: TODO}",
+        "- {name: shift, type: float2, value: TODO}",
+        "- {name: n, type: u64, value: n}",
+        "- {name: weights, type: f32, count: 9}",
+    ]:
+        assert line in draft
+    lines = draft.splitlines()
+    marked = [number for number, line in enumerate(lines, 1) if "TODO" in line.split("#")[0]]
+    error = tilesmith("check", tilesmith.write("k.yaml", draft), status=2).err
+    assert f"k.yaml:{marked[0]}: " in error and ", ".join(map(str, marked[1:])) in error
+    spec = tilesmith.write("k.yaml", draft.replace("TODO", "1"))
+    assert tilesmith("check", spec, "--sample", "0", *nvidia).rows[0]["status"] == "ok"
