@@ -158,15 +158,19 @@ static const char *count_from_sizes(tsm_captured *self, uint64_t count) {
 
 /* ---- The grid ---- */
 
-/* As many blocks as it takes to cover some size with tiles of this length. */
+/* As many blocks as it takes to cover some size with tiles of this length. Where two sizes would do,
+ * as in a square, it takes one that is not yet in use. */
 static const char *cover(tsm_captured *self, int axis, const char *tile, uint64_t length) {
+    tsm_captured_argument *chosen = NULL;
     for (size_t i = 0; i < self->argument_count; i++) {
-        const uint64_t size = size_in(self, &self->arguments[i]);
+        tsm_captured_argument *argument = &self->arguments[i];
+        const uint64_t size = size_in(self, argument);
         if (!size || (size + length - 1) / length != self->saved->launch.grid[axis]) continue;
-        const char *name = use_size(self, &self->arguments[i]);
-        return length == 1 ? name : tsm_phrase(&self->phrases, "ceil_div(%s, %s)", name, tile);
+        if (!chosen || (chosen->expression && !argument->expression)) chosen = argument;
     }
-    return NULL;
+    if (!chosen) return NULL;
+    const char *name = use_size(self, chosen);
+    return length == 1 ? name : tsm_phrase(&self->phrases, "ceil_div(%s, %s)", name, tile);
 }
 
 static const char *grid_side(tsm_captured *self, size_t constant_count, int axis) {

@@ -12,7 +12,8 @@ static bool is_users(const char *name) {
                                            "__ocml", "__oclc", "__unnamed"};
     for (size_t i = 0; i < TSM_COUNT(prefixes); i++)
         if (!strncmp(name, prefixes[i], strlen(prefixes[i]))) return false;
-    return *name && !strpbrk(name, ".$");
+    const bool is_librarys = strstr(name, "4cuda3std") || strstr(name, "6thrust");
+    return *name && !is_librarys && !strpbrk(name, ".$");
 }
 
 static bool is_listed(const tsm_text *names, const char *name) {

@@ -4,7 +4,8 @@
 
 #include "tuner/base/text.h"
 
-/* Appends each linker name that `names` lacks, with its NUL. The compilers' own are left out. */
+/* Appends each linker name that `names` lacks, with its NUL. Those of the compilers and of
+ * their libraries are left out. */
 void tsm_list_variables(const void *image, size_t size, tsm_text *names);
 
 #endif
