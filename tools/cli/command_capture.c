@@ -74,9 +74,10 @@ static tsm_status print_table(const tsm_profile *profile, tsm_error *error) {
     }
     TSM_TRY(tsm_table_print(&table, error));
     char time[32];
-    printf("%" PRIu64 " launches of %zu kernel%s took %s\n", profile->count, profile->kernel_count,
-           profile->kernel_count == 1 ? "" : "s",
-           tsm_format_time((double)profile->nanoseconds / 1e3, time));
+    tsm_format_time((double)profile->nanoseconds / 1e3, time);
+    printf("%" PRIu64 " launch%s of %zu kernel%s took %s\n", profile->count,
+           profile->count == 1 ? "" : "es", profile->kernel_count,
+           profile->kernel_count == 1 ? "" : "s", time);
     for (size_t i = 0; i < profile->kernel_count; i++)
         if (profile->kernels[i].spec_path) printf("saved %s\n", profile->kernels[i].spec_path);
     return TSM_OK;

@@ -142,7 +142,7 @@ static const char *use_size(tsm_captured *self, tsm_captured_argument *argument)
     return argument->expression = argument->name;
 }
 
-/* One size, or the product of two. */
+/* One size, the product of two, or the square of one. */
 static const char *count_from_sizes(tsm_captured *self, uint64_t count) {
     tsm_captured_argument *const first = self->arguments, *const end = first + self->argument_count;
     for (tsm_captured_argument *a = first; count && a < end; a++)
@@ -153,13 +153,16 @@ static const char *count_from_sizes(tsm_captured *self, uint64_t count) {
             const char *left = use_size(self, a);
             return tsm_phrase(&self->phrases, "%s * %s", left, use_size(self, b));
         }
+    for (tsm_captured_argument *a = first; count && a < end; a++)
+        if (size_in(self, a) * size_in(self, a) == count)
+            return tsm_phrase(&self->phrases, "%s * %s", use_size(self, a), a->name);
     return NULL;
 }
 
 /* ---- The grid ---- */
 
-/* As many blocks as it takes to cover some size with tiles of this length. Where two sizes would do,
- * as in a square, it takes one that is not yet in use. */
+/* As many blocks as it takes to cover some size with tiles of this length. Where two sizes would
+ * do, as in a square, it takes one that is not yet in use. */
 static const char *cover(tsm_captured *self, int axis, const char *tile, uint64_t length) {
     tsm_captured_argument *chosen = NULL;
     for (size_t i = 0; i < self->argument_count; i++) {
