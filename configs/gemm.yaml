@@ -47,14 +47,14 @@ hints:
     4 * ceil_div(m, BM) * ceil_div(n, BN) * SPLIT >= 3 * compute_units
     or BM * BN <= 2048 and k < 128 * SPLIT
   - >-
-    ceil_div(m, BM) * ceil_div(n, BN) * SPLIT <= (BM <= 32 ? 6 : 2) * compute_units
-    or SPLIT == 1 and BM >= min(m, 128) and BN >= min(n, 128)
+    ceil_div(m, BM) * ceil_div(n, BN) * SPLIT <= (BM <= 32 or SPLIT == 1 ? 6 : 2) * compute_units
+    or SPLIT == 1 and BM * BN >= min(m, 128) * min(n, 128) / 2 and BM >= min(m, 64)
   - SPLIT == 1 or k >= 64 * SPLIT
   - LAUNCHES == 1 or SPLIT >= 8 or vendor != nvidia or arch not in (sm_90, sm_100, sm_120)
   - "TM * TN >= (BM * BN >= 8192 ? 64 : 16) and TM <= 2 * TN and TN <= 2 * TM"
   - (BM / TM) * (BN / TN) >= 128 or BM <= 16
   - (VEC == 4) == (n % 4 == 0 and (ASYNC or k % 4 == 0))
-  - ASYNC == (vendor == nvidia and arch != sm_75) or vendor == cpu
+  - ASYNC == (vendor == nvidia and arch != sm_75) or vendor == cpu or VEC == 1
   - "STAGES == (not ASYNC or TM * TN == 128 ? 2 : BM <= 16 ? 4 : 3)"
   - "BK == 16 or BK == (TM * TN >= 64 ? 8 : 32)"
   - "LANES_N == (BM < warp_size / 8 * TM ? 16 : 8) or LANES_N == 4 and BN < 8 * TN"

@@ -25,9 +25,9 @@ struct Moments {
         return {count, mean, parts.reduce(0.0f, tsm::plus(), squares)};
     }
 
-    TSM_DEVICE void normalize(Element *out, const Span &span, const Element *gamma,
-                              const Element *beta, float epsilon) const {
-        const float scale = rsqrtf(squares / count + epsilon);
+    TSM_DEVICE void normalize(Element *out, const Span &span, const Vector &gamma,
+                              const Vector &beta, float epsilon) const {
+        const float scale = rsqrtf(__fdividef(squares, count) + epsilon);
         const auto normalized = [&](float x, float gain, float bias) {
             return (x - mean) * scale * gain + bias;
         };
@@ -42,8 +42,8 @@ TSM_KERNEL ROW_CLUSTER layer_norm(Element *__restrict__ out, const Element *__re
                                   const Element *__restrict__ beta, int rows, int cols,
                                   float epsilon) {
     const Span span(in, rows, cols);
-    span.prefetch(gamma), span.prefetch(beta);
-    summarize_row<Moments>(span).normalize(out, span, gamma, beta, epsilon);
+    const Vector gains = span.vector(gamma), biases = span.vector(beta);
+    summarize_row<Moments>(span).normalize(out, span, gains, biases, epsilon);
 }
 
 #else
@@ -57,7 +57,8 @@ TSM_KERNEL layer_norm_finish(Element *__restrict__ out, const Element *__restric
                              const Element *__restrict__ gamma, const Element *__restrict__ beta,
                              int rows, int cols, float epsilon, const Moments *summaries) {
     const Span span(in, rows, cols, SECOND_PASS);
-    collect_summaries(summaries, span).normalize(out, span, gamma, beta, epsilon);
+    const Vector gains = span.vector(gamma), biases = span.vector(beta);
+    collect_summaries(summaries, span).normalize(out, span, gains, biases, epsilon);
 }
 
 #endif

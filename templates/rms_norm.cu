@@ -13,9 +13,9 @@ struct Squares {
         return {parts.reduce(0.0f, tsm::plus(), [](Squares part) { return part.total; })};
     }
 
-    TSM_DEVICE void normalize(Element *out, const Span &span, const Element *gamma, int cols,
+    TSM_DEVICE void normalize(Element *out, const Span &span, const Vector &gamma, int cols,
                               float epsilon) const {
-        const float scale = rsqrtf(total / cols + epsilon);
+        const float scale = rsqrtf(__fdividef(total, cols) + epsilon);
         const auto normalized = [=](float x, float gain) { return x * scale * gain; };
         span.write(out, normalized, gamma);
     }
@@ -27,8 +27,8 @@ TSM_KERNEL ROW_CLUSTER rms_norm(Element *__restrict__ out, const Element *__rest
                                 const Element *__restrict__ gamma, int rows, int cols,
                                 float epsilon) {
     const Span span(in, rows, cols);
-    span.prefetch(gamma);
-    summarize_row<Squares>(span).normalize(out, span, gamma, cols, epsilon);
+    const Vector gains = span.vector(gamma);
+    summarize_row<Squares>(span).normalize(out, span, gains, cols, epsilon);
 }
 
 #else
@@ -41,7 +41,8 @@ TSM_KERNEL rms_norm_finish(Element *__restrict__ out, const Element *__restrict_
                            const Element *__restrict__ gamma, int rows, int cols, float epsilon,
                            const Squares *summaries) {
     const Span span(in, rows, cols, SECOND_PASS);
-    collect_summaries(summaries, span).normalize(out, span, gamma, cols, epsilon);
+    const Vector gains = span.vector(gamma);
+    collect_summaries(summaries, span).normalize(out, span, gains, cols, epsilon);
 }
 
 #endif

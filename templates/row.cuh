@@ -23,6 +23,20 @@ using Element = tsm::dtype;
 constexpr int SPAN_THREADS = LANES > 0 ? LANES : BLOCK;
 static_assert(LANES <= tsm::warp_size && (LANES == 0 || SPLIT == 1), "lanes are of one warp");
 
+using Pack = tsm::pack<Element, VEC>;
+
+// Where a block has little else in flight, it loads its vectors together with its row.
+constexpr bool HOLDS_VECTORS = LANES == 0 && ITEMS <= 2;
+
+struct Vector {
+    const Element *start;
+    Pack held[ITEMS];
+
+    TSM_DEVICE Pack aligned_pack(unsigned at, int item) const {
+        return HOLDS_VECTORS && item < ITEMS ? held[item] : tsm::load<VEC>(start + at);
+    }
+};
+
 // The second of two launches goes through the matrix backwards, and so starts with what the first
 // has left in the cache.
 enum Pass { ONLY_PASS, FIRST_PASS, SECOND_PASS };
@@ -59,19 +73,22 @@ class Span {
         if (has_edge(thread())) held_edge = start[edge(thread())];
     }
 
-    // For a vector that write() will need. It pays where little else hides the wait.
-    TSM_DEVICE void prefetch(const Element *vector) const {
-        if (LANES > 0 || ITEMS > 2) return;
+    // A vector with an element for each column, for write().
+    TSM_DEVICE Vector vector(const Element *whole) const {
+        Vector vector = {whole + first_col};
+        if (!HOLDS_VECTORS || !tsm::is_aligned<VEC>(vector.start + head)) return vector;
 #pragma unroll
         for (int item = 0; item < ITEMS; item++)
-            if (in_body(item) < body) tsm::prefetch(vector + first_col + in_body(item));
+            if (in_body(item) < body)
+                vector.held[item] = tsm::load<VEC>(vector.start + head + in_body(item));
+        return vector;
     }
 
     // The reduction of map(x) over the span, in every thread that shares it.
     template <class Map, class Combine>
     TSM_DEVICE float reduce(float identity, Combine combine, Map map) const {
         float result = identity;
-        for_each_pack([&](Floats values, unsigned) {
+        for_each_pack([&](Floats values, unsigned, int) {
 #pragma unroll
             for (int i = 0; i < VEC; i++) result = combine(result, map(values[i]));
         });
@@ -84,29 +101,28 @@ class Span {
 
     // Sets matrix[row][col] = map(x, vectors[col]...) over the span.
     template <class Map, class... Vectors>
-    TSM_DEVICE void write(Element *matrix, Map map, const Vectors *...vectors) const {
+    TSM_DEVICE void write(Element *matrix, Map map, const Vectors &...vectors) const {
         Element *out = matrix + offset;
-        ((vectors += first_col), ...);
         const bool out_is_aligned = tsm::is_aligned<VEC>(out + head);
-        if ((out_is_aligned && ... && tsm::is_aligned<VEC>(vectors + head))) {
-            for_each_pack([&](Floats values, unsigned at) {
-                tsm::store<STREAM && LAUNCHES == 2>(
-                    out + at, apply(map, values, tsm::to_floats(tsm::load<VEC>(vectors + at))...));
+        if ((out_is_aligned && ... && tsm::is_aligned<VEC>(vectors.start + head))) {
+            for_each_pack([&](Floats values, unsigned at, int item) {
+                const Pack results =
+                    apply(map, values, tsm::to_floats(vectors.aligned_pack(at, item))...);
+                tsm::store<STREAM && LAUNCHES == 2>(out + at, results);
             });
         } else {
-            for_each_pack([&](Floats values, unsigned at) {
-                const Pack results =
-                    apply(map, values, tsm::to_floats(tsm::load_unaligned<VEC>(vectors + at))...);
+            for_each_pack([&](Floats values, unsigned at, int) {
+                const Pack results = apply(
+                    map, values, tsm::to_floats(tsm::load_unaligned<VEC>(vectors.start + at))...);
                 tsm::store_clipped(out + at, results, VEC, out_is_aligned);
             });
         }
         for_each_edge(
-            [&](float value, unsigned at) { out[at] = Element(map(value, vectors[at]...)); });
+            [&](float value, unsigned at) { out[at] = Element(map(value, vectors.start[at]...)); });
     }
 
   private:
     using Floats = tsm::pack<float, VEC>;
-    using Pack = tsm::pack<Element, VEC>;
 
     const Element *start;
     size_t offset;
@@ -127,13 +143,14 @@ class Span {
         return ordinal < head ? ordinal : ordinal + body;
     }
 
+    // Calls use(values, place in the span, item); the item is ITEMS for a pack that is not held.
     template <class Use> TSM_DEVICE void for_each_pack(Use use) const {
 #pragma unroll
         for (int item = 0; item < ITEMS; item++)
-            if (in_body(item) < body) use(tsm::to_floats(held[item]), head + in_body(item));
+            if (in_body(item) < body) use(tsm::to_floats(held[item]), head + in_body(item), item);
 #pragma unroll 1
         for (unsigned at = in_body(ITEMS); at < body; at += SPAN_THREADS * VEC)
-            use(tsm::to_floats(tsm::load<VEC>(start + head + at)), head + at);
+            use(tsm::to_floats(tsm::load<VEC>(start + head + at)), head + at, ITEMS);
     }
 
     template <class Use> TSM_DEVICE void for_each_edge(Use use) const {

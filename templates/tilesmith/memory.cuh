@@ -115,13 +115,6 @@ TSM_DEVICE pack<Element, Count> load_unaligned(const Element *address) {
     }
 }
 
-// Asks for global memory that will be read soon. Only NVIDIA has such an instruction.
-TSM_DEVICE void prefetch(const void *address) {
-#ifdef TSM_TARGET_CUDA
-    asm volatile("prefetch.global.L1 [%0];" ::"l"(address));
-#endif
-}
-
 // Stores the elements that come before a row's end, `room` elements on. With `aligned`, the address
 // and the row's end must both be aligned to the pack.
 template <class Element, int Count>
