@@ -10,7 +10,6 @@
 #include "tuner/base/array.h"
 
 enum {
-    SMALL_SPACE = 96, /* with no budget, it is measured whole */
     RANDOM_STARTS = 3,
     START_DRAWS = 64,
     FIRST_FIT = 10,
@@ -56,7 +55,7 @@ static tsm_status create(tsm_search *search, const tsm_search_options *options, 
     bayes *self = search->state = calloc(1, sizeof *self);
     if (!self) return tsm_fail_memory(error);
     const tsm_space_size size = tsm_space_size_of(search->space);
-    const size_t affordable = options->stops_itself ? SMALL_SPACE : options->budget;
+    const size_t affordable = options->stops_itself ? TSM_SMALL_SPACE : options->budget;
     search->adapts = !size.exact || size.valid > (double)affordable;
     if (!search->adapts) return TSM_OK;
     self->stops_itself = options->stops_itself;

@@ -5,6 +5,8 @@
 #include "tuner/model/config.h"
 #include "tuner/model/trial.h"
 
+enum { TSM_SMALL_SPACE = 96 }; /* with no budget, it is measured whole */
+
 typedef struct tsm_observation {
     tsm_config config;
     double time; /* in any one unit; NaN for a failure */

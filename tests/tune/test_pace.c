@@ -4,7 +4,7 @@
 #include "tuner/tune/pace.h"
 
 static size_t in_flight(size_t compilers, size_t trials, double compile, double device) {
-    return tsm_pace_most_pending(&(tsm_pace){compilers, trials, compile, device});
+    return tsm_pace_most_pending(&(tsm_pace){compilers, trials, compile, device}, false);
 }
 
 static void test_the_slower_side_sets_the_trials_in_flight(void **state) {
@@ -13,6 +13,8 @@ static void test_the_slower_side_sets_the_trials_in_flight(void **state) {
     assert_int_equal(in_flight(16, 100, 50, 1), 18); /* the compilers are the limit */
     assert_int_equal(in_flight(16, 100, 50, 25), 5); /* the device is */
     assert_int_equal(in_flight(16, 100, 0, 1), 3);   /* all is cached */
+    assert_int_equal(tsm_pace_most_pending(&(tsm_pace){16, 100, 0, 1}, true), 8);
+    assert_int_equal(tsm_pace_most_pending(&(tsm_pace){16, 100, 50, 1}, true), 18);
     assert_int_equal(in_flight(1, 100, 50, 25), 1);
 }
 

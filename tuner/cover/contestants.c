@@ -16,6 +16,10 @@ static const double kept_margin = 1.15;
 /* Small spaces, as hints make them, differ from size to size, and each costs little to search. */
 enum { TRIALS_WANTED = 1000, SEARCHES_AHEAD = 3 };
 
+/* A search that is cut off before its compiles end gains nothing, so under a time limit it is
+ * better to make fewer. */
+static const double shortest_search_seconds = 3, share_for_small_space = 0.5;
+
 enum { SUGGESTIONS = 24, PATIENCE = 40 };
 
 static void add_contestant(tsm_covering *covering, tsm_run *run, const tsm_config *config) {
@@ -53,22 +57,28 @@ static void note_no_pass(tsm_covering *covering, const tsm_run *run) {
                           run->result->examples[verdict]);
 }
 
+static double seconds_for(const tsm_covering *covering, const tsm_run *run, size_t searches_left) {
+    const double left = tsm_covering_seconds_until(covering, TSM_SEARCHES_END);
+    const double shares = covering->evidence.candidate_count ? 1 : first_search_shares;
+    double share = shares / (shares + (double)searches_left - 1);
+    if (tsm_is_tried_whole(covering, run->space)) share = fmax(share, share_for_small_space);
+    return fmax(share * left, fmin(left, shortest_search_seconds));
+}
+
 static tsm_status search_at(tsm_covering *covering, tsm_shape_run *shape, size_t searches_left,
                             tsm_error *error) {
     const size_t found = covering->evidence.candidate_count;
-    const double shares = found ? 1 : first_search_shares;
-    const double left = tsm_covering_seconds_until(covering, TSM_SEARCHES_END);
+    const double seconds = seconds_for(covering, &shape->run, searches_left);
     tsm_tune_options *options = &shape->options;
     if (found) {
         options->suggestions = SUGGESTIONS;
         if (options->budget && options->budget / 2 < SUGGESTIONS)
             options->suggestions = options->budget / 2;
         if (!options->patience) options->patience = PATIENCE;
-    } else if (isfinite(left)) {
+    } else if (isfinite(seconds)) {
         options->spare_seconds = fmax(0, tsm_covering_seconds_until(covering, 1));
     }
-    TSM_TRY(
-        tsm_shape_run_search(shape, left * shares / (shares + (double)searches_left - 1), error));
+    TSM_TRY(tsm_shape_run_search(shape, seconds, error));
     if (isnan(shape->run.best_us)) note_no_pass(covering, &shape->run);
     add_fastest(covering, &shape->run, found < ROOM_FOR_RUNNERS_UP ? FASTEST_KEPT : 1);
     return TSM_OK;
@@ -95,9 +105,10 @@ tsm_status tsm_find_contestants(tsm_covering *covering, tsm_size_list *searched,
             status =
                 search_at(covering, &shape, is_required ? searched->required - done : 1, error);
         trials += shape.result.trials;
+        tsm_evaluation_close(ahead[done]); /* what is left of it would hold the next ones up */
         status = tsm_shape_run_leave(covering, &shape, status, error);
     }
-    for (size_t i = 0; i < started; i++) tsm_evaluation_close(ahead[i]);
+    for (size_t i = done; i < started; i++) tsm_evaluation_close(ahead[i]);
     searched->count = done;
     return status;
 }

@@ -2,13 +2,11 @@
 
 #include <math.h>
 
+#include "search/search.h"
 #include "tuner/base/clock.h"
 #include "tuner/model/hints.h"
 #include "tuner/tune/reverify.h"
 #include "tuner/tune/search.h"
-
-/* A search may well try all of a space this small. */
-enum { LARGEST_COMPILED_AHEAD = 96 };
 
 _Static_assert((int)TSM_COVER_MAX_AXES <= (int)TSM_MAX_AXES, "a region holds any range's axes");
 
@@ -92,9 +90,13 @@ tsm_status tsm_shape_run_search(tsm_shape_run *shape, double seconds, tsm_error 
     return tsm_run_search(run, error);
 }
 
+bool tsm_is_tried_whole(const tsm_covering *covering, const tsm_space *space) {
+    const size_t count = tsm_space_listed(space), budget = covering->options->tune.budget;
+    return count && count <= TSM_SMALL_SPACE && (!budget || count <= budget);
+}
+
 /* What goes wrong here shows again in the search. */
 tsm_evaluation *tsm_compile_ahead(const tsm_covering *covering, const tsm_sizes *sizes) {
-    const size_t budget = covering->options->tune.budget;
     tsm_evaluation *evaluation = NULL;
     tsm_problem problem;
     tsm_space *space;
@@ -104,7 +106,7 @@ tsm_evaluation *tsm_compile_ahead(const tsm_covering *covering, const tsm_sizes 
     if (tsm_problem_search_space(&problem, &space, &ignored) != TSM_OK) return NULL;
     const size_t count = tsm_space_listed(space);
     tsm_space_first(space, &config);
-    if (count <= LARGEST_COMPILED_AHEAD && (!budget || count <= budget))
+    if (tsm_is_tried_whole(covering, space))
         tsm_evaluation_open(covering->evaluator, &problem, &config, &evaluation, &ignored);
     for (size_t i = 0; evaluation && i < count; i++) {
         tsm_space_get(space, i, &config);

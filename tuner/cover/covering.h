@@ -39,9 +39,9 @@ void tsm_covering_problem(const tsm_covering *covering, const tsm_sizes *sizes,
 tsm_sizes tsm_covering_sizes_of(const tsm_covering *covering, const tsm_shape *shape);
 
 /* Of a time limit, the share by which each step is done. Storing the winners takes the rest. */
-#define TSM_SEARCHES_END 0.45
-#define TSM_TIMINGS_END 0.72
-#define TSM_HELD_BACK_END 0.85
+#define TSM_SEARCHES_END 0.55
+#define TSM_TIMINGS_END 0.78
+#define TSM_HELD_BACK_END 0.88
 
 /* Until this share of the time limit is spent; infinite with no limit. */
 double tsm_covering_seconds_until(const tsm_covering *covering, double share);
@@ -68,6 +68,9 @@ tsm_status tsm_shape_run_leave(tsm_covering *covering, tsm_shape_run *shape, tsm
 
 /* Searches for up to this long from now, which may be INFINITY. */
 tsm_status tsm_shape_run_search(tsm_shape_run *shape, double seconds, tsm_error *error);
+
+/* Whether the space is so small that a search will try all of it. */
+bool tsm_is_tried_whole(const tsm_covering *covering, const tsm_space *space);
 
 /* A small space cannot keep all the compilers busy, so this starts the compiles of a search to
  * come. Close the result, which may be NULL, after that search. */

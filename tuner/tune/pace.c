@@ -10,13 +10,15 @@ static const double headroom = 1.5;
 
 static const double last_compile_factor = 3, least_last_compile_seconds = 1;
 
-size_t tsm_pace_most_pending(const tsm_pace *pace) {
+size_t tsm_pace_most_pending(const tsm_pace *pace, bool device_is_idle) {
     /* With one compiler nothing runs ahead, and a seed gives the same run for the same times. */
     if (pace->compilers == 1) return 1;
     double compiling = (double)pace->compilers;
     if (pace->trials >= TRIALS_TO_JUDGE_BY && pace->device_seconds > 0)
         compiling = fmin(compiling, ceil(headroom * pace->compile_seconds / pace->device_seconds));
-    return (size_t)fmax(compiling, 1) + AT_DEVICE;
+    compiling = fmax(compiling, 1);
+    if (device_is_idle) compiling = fmin(2 * (compiling + AT_DEVICE), (double)pace->compilers);
+    return (size_t)compiling + AT_DEVICE;
 }
 
 double tsm_pace_longest_last_compile(const tsm_pace *pace) {

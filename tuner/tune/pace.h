@@ -3,6 +3,7 @@
 #ifndef TSM_TUNE_PACE_H
 #define TSM_TUNE_PACE_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 /* This search's totals so far. */
@@ -14,8 +15,9 @@ typedef struct tsm_pace {
     double best_compile_seconds; /* of the fastest trial */
 } tsm_pace;
 
-/* Trials that may be in flight: enough to keep the slower of the compilers and the device busy. */
-size_t tsm_pace_most_pending(const tsm_pace *pace);
+/* Trials that may be in flight: enough to keep the slower of the compilers and the device busy.
+ * Slow compiles come in runs, so more may be while the device has nothing to do. */
+size_t tsm_pace_most_pending(const tsm_pace *pace, bool device_is_idle);
 
 /* Once the search would stop, a compile is given up after this long. Giving all of them up at once
  * loses the optimum too often. */

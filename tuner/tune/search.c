@@ -102,8 +102,9 @@ static bool has_room(const searching *self) {
     const tsm_evaluation *evaluation = self->run->evaluation;
     if (!tsm_evaluation_wants_more(evaluation)) return false;
     if (!tsm_search_adapts(self->search)) return true;
-    return tsm_evaluation_pending(evaluation) < tsm_pace_most_pending(&self->pace) &&
-           tsm_evaluation_backlog(evaluation) < LONGEST_BACKLOG;
+    const size_t backlog = tsm_evaluation_backlog(evaluation);
+    return backlog < LONGEST_BACKLOG &&
+           tsm_evaluation_pending(evaluation) < tsm_pace_most_pending(&self->pace, backlog == 0);
 }
 
 static tsm_status feed(searching *self, tsm_error *error) {
