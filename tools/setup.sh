@@ -63,6 +63,34 @@ provide_nvrtc() {
     export TILESMITH_CUDA_PATH=$deps/cuda
 }
 
+# Debian's newest HIP 7 and its headers, for the tests alone. apt gets folders of its own and only
+# downloads, so that nothing on the machine changes.
+provide_hip7() {
+    local root=$deps/hip7 work=$deps/hip7-apt mirror suite package
+    if [[ ! -e $root/complete ]]; then
+        # shellcheck disable=SC2016 # apt expands it
+        mirror=$(apt-get indextargets --no-release-info --format '$(REPO_URI)' | grep -m 1 '/debian/$') ||
+            return
+        say "Unpacking HIP 7 under .deps/"
+        mkdir -p "$work"/{lists,archives}/partial "$root"
+        for suite in sid experimental; do
+            echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $suite main"
+        done >"$work/sources.list"
+        local apt=(timeout 120 apt-get -qq -o "Dir::Etc::SourceList=$work/sources.list"
+            -o Dir::Etc::SourceParts=- -o "Dir::State::Lists=$work/lists" -o "Dir::Cache=$work"
+            -o Dir::State::status=/dev/null -o Acquire::Languages=none -o "APT::Sandbox::User=$(id -un)")
+        "${apt[@]}" update || return
+        "${apt[@]}" install --download-only --no-install-recommends --target-release experimental \
+            libhiprtc7 libhiprtc-builtins7 libamd-comgr3 >/dev/null || return
+        (cd "$work/archives" && "${apt[@]}" download --target-release experimental \
+            libamdhip64-dev libamd-comgr-dev) || return
+        for package in "$work"/archives/*.deb; do dpkg --extract "$package" "$root" || return; done
+        rm -r "$work"
+        touch "$root/complete"
+    fi
+    export TILESMITH_HIP7_ROOT=$root
+}
+
 provide_hiprtc() {
     has_compiler "$1" hip && return
     local conda

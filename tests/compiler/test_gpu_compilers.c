@@ -4,6 +4,7 @@
 #include "tests/support/rig.h"
 #include "tuner/base/file.h"
 #include "tuner/base/random.h"
+#include "tuner/compiler/hip/budget.h"
 #include "tuner/driver/hip/metadata.h"
 
 static test_rig rig;
@@ -72,6 +73,45 @@ static void a_register_budget_holds_for_each_kernel(void **state) {
     }
     tsm_binary_free(&binary);
     tsm_text_free(&source);
+}
+
+/* A tile of 32 KiB leaves two waves on a SIMD, which have 256 registers each. */
+static void registers_that_shared_memory_leaves_spare_break_no_budget(void **state) {
+    rig_need_compiler(&rig, *state);
+    tsm_text source = {0};
+    tsm_text_format(&source,
+                    "__shared__ float tile[8192];\n"
+                    "#define __sinf(v) __sinf(v + atomicAdd(&tile[j], 1))\n%s",
+                    hungry);
+    tsm_binary binary = rig_compile(&rig, (tsm_compile_request){.source = source.data,
+                                                                .defines = "#define BOUNDS\n",
+                                                                .block_threads = 256,
+                                                                .register_budget = 64});
+    print_message("%d registers\n", binary.resources.registers);
+    assert_int_equal(binary.resources.shared_bytes, 32768);
+    assert_in_range(binary.resources.registers, 24, 256);
+    tsm_binary_free(&binary);
+    tsm_text_free(&source);
+}
+
+static void registers_are_spare_only_up_to_the_waves_that_shared_memory_allows(void **state) {
+    static const struct {
+        int shared_bytes, threads, registers;
+        bool are_spare;
+    } rows[] = {{65536, 256, 256, true},  {32768, 256, 128, true},  {32768, 256, 257, false},
+                {16384, 256, 129, false}, {32768, 1024, 72, false}, {4096, 256, 24, false},
+                {0, 64, 64, false}};
+    tsm_hip_rtc rtc;
+    tsm_hip_comgr comgr;
+    char release[32];
+    rig_need_compiler(&rig, *state);
+    require(!tsm_hip_rtc_load(&rtc, release, NULL) && tsm_hip_comgr_find(&rtc, &comgr));
+    for (size_t i = 0; i < TSM_COUNT(rows); i++) {
+        const tsm_hip_kernel kernel = {
+            .resources = {.registers = rows[i].registers, .shared_bytes = rows[i].shared_bytes},
+            .max_threads = rows[i].threads};
+        assert_int_equal(tsm_hip_registers_are_spare(&comgr, *state, &kernel), rows[i].are_spare);
+    }
 }
 
 /* Two blocks of 1,024 threads leave a thread 32 registers on sm_90, and 64 on gfx942. */
@@ -168,6 +208,15 @@ static void a_missing_scratch_folder_is_the_machines_fault(void **state) {
     tsm_binary_free(&binary);
 }
 
+static void the_lane_count_has_its_old_names(void **state) {
+    rig_need_compiler(&rig, *state);
+    const char *source = "static_assert(__AMDGCN_WAVEFRONT_SIZE == TSM_WARP_SIZE);\n"
+                         "static_assert(__AMDGCN_WAVEFRONT_SIZE__ == TSM_WARP_SIZE);\n"
+                         "__global__ void k() {}";
+    tsm_binary binary = rig_compile(&rig, (tsm_compile_request){.source = source});
+    tsm_binary_free(&binary);
+}
+
 static void metadata_is_read_and_damage_is_survived(void **state) {
     rig_need_compiler(&rig, *state);
     tsm_binary binary = rig_compile(
@@ -198,12 +247,14 @@ static void metadata_is_read_and_damage_is_survived(void **state) {
 
 /* AMD comes first: a HIP from conda needs its own libstdc++, which is newer than the one that
  * another library would bring in. */
-int main(void) {
+int main(int count, char **words) {
     const struct CMUnitTest tests[] = {
         RIG_TEST(a_register_budget_holds, "gfx942"),
         RIG_TEST(a_register_budget_holds, "sm_90"),
         RIG_TEST(a_register_budget_holds_for_each_kernel, "gfx942"),
         RIG_TEST(a_register_budget_holds_for_each_kernel, "sm_90"),
+        RIG_TEST(registers_that_shared_memory_leaves_spare_break_no_budget, "gfx942"),
+        RIG_TEST(registers_are_spare_only_up_to_the_waves_that_shared_memory_allows, "gfx942"),
         RIG_TEST(the_second_launch_bound_counts_blocks, "gfx942"),
         RIG_TEST(the_second_launch_bound_counts_blocks, "sm_90"),
         RIG_TEST(cuda_source_compiles_unchanged_and_runs_where_it_can, "gfx942"),
@@ -211,8 +262,10 @@ int main(void) {
         RIG_TEST(a_target_that_would_crash_hiprtc_is_unavailable, "gfx942"),
         RIG_TEST(hiprtc_failures_say_their_cause, "gfx942"),
         RIG_TEST(a_missing_scratch_folder_is_the_machines_fault, "gfx942"),
+        RIG_TEST(the_lane_count_has_its_old_names, "gfx1100"),
         RIG_TEST(metadata_is_read_and_damage_is_survived, "gfx1100"),
     };
+    if (count > 1) cmocka_set_test_filter(words[1]);
     const int failures = cmocka_run_group_tests(tests, NULL, NULL);
     rig_close(&rig);
     return failures;

@@ -15,6 +15,10 @@ foreach(version 6 7)
   endforeach()
 endforeach()
 
+add_executable(launch_winner driver/launch_winner.c)
+target_link_libraries(launch_winner PRIVATE Tilesmith::tilesmith_static tsm_driver tsm_model
+                      sanitizer_defaults)
+
 # A damaged note makes msgpack ask for gigabytes, and it copes with a refusal.
 set_property(TEST compiler_gpu_compilers driver_hip_host APPEND PROPERTY ENVIRONMENT
              ASAN_OPTIONS=allocator_may_return_null=1:max_allocation_size_mb=1024)

@@ -1,11 +1,11 @@
 """Tuning on AMD where there is no AMD GPU: against the test double of HIP, and cross-compiling."""
 
 import os
-import shutil
 import subprocess
+from array import array
 
 import pytest
-from harness import BUILD, CASES, SOURCE, Tilesmith
+from harness import BUILD, CASES, Tilesmith
 
 OUT_OF_MEMORY, UNKNOWN = 2, 999
 FOREVER = 10**9
@@ -103,9 +103,49 @@ def test_an_unknown_gpu_tunes_from_what_its_driver_reports(double):
     assert 4 << 20 <= max(double.calls("hipMemsetAsync")) < 64 << 20
 
 
-@pytest.mark.parametrize("version", [6, 7])
-def test_a_faulting_kernel_costs_only_its_own_trial(tmp_path, shared_folder, version):
+def test_a_winner_loads_under_another_setting_of_xnack(double):
+    double.tune("sound.yaml", "--budget", 1)
+    double.env["HIP_DOUBLE_TARGET"] = "gfx942:sramecc+:xnack+"
+    launch = [BUILD / "tests" / "launch_winner", double.db, "scale", "n=200"]
+    (double.folder / "in").write_bytes(array("f", range(200)).tobytes())
+    subprocess.run(launch, env=double.env, cwd=double.folder, check=True)
+    assert array("f", (double.folder / "out").read_bytes()) == array("f", range(0, 400, 2))
+
+
+def test_no_lookup_serves_a_grid_that_hip_7_refuses(double):
+    tall = SPEC.replace("grid: [", "grid: [1, ").replace("scale.cu", "tall.cu")
+    double.write("tall.cu", SCALE.replace("blockIdx.x", "blockIdx.y"))
+    double.tune(double.write("tall.yaml", tall % "0"), "--budget", 1)
+    lookup = ["lookup", "scale", "--arch", "gfx942", "--shape"]
+    assert double.rows(*lookup, f"n={64 * 65536}")[0]["config"]["BLOCK"] == 64
+    assert "a limit here" in double(*lookup, f"n={64 * 65536 + 1}", status=1).err
+
+
+def test_the_wait_for_scratch_memory_is_no_trials_time(double):
+    double.env["HIP_DOUBLE_SCRATCH"] = "64"
+    double.tune("sound.yaml")
+    times = [row["time_us"] for row in double.rows("trials", "scale")]
+    assert len(times) == 2 and max(times) < 500_000
+
+
+def test_a_slow_flush_goes_in_pieces_that_no_timeout_counts(double):
+    double.env |= {"HIP_DOUBLE_TARGET": "gfx90a", "HIP_DOUBLE_FILL_US": "2000"}
+    double.tune("sound.yaml", "--budget", 1)
+    fills = double.calls("hipMemsetAsync")
+    assert max(fills) == 4 << 20 and sum(fills) > 7 * (16 << 20)
+
+
+def test_a_sweep_takes_one_partition_of_each_card(double):
+    double.env |= {"HIP_DOUBLE_DEVICES": "4", "HIP_DOUBLE_PARTITIONS": "2"}
+    sweep = double.write("sweep.yaml", f"- {double.shared}/sound.yaml")
+    assert "waiting" not in double("sweep", sweep, "--device", "hip", "--budget", 1).err
+    assert sorted(lock.stem[-7:] for lock in double.folder.glob("*.lock")) == ["00:00.0", "01:00.0"]
+
+
+@pytest.mark.parametrize(("version", "code"), [(6, 0), (7, 700), (7, UNKNOWN)])
+def test_a_faulting_kernel_costs_only_its_own_trial(tmp_path, shared_folder, version, code):
     double = Double(tmp_path, shared_folder, version)
+    double.env["HIP_DOUBLE_FAULT"] = str(code)
     (row,) = double.tune("faulty.yaml", "--strategy", "grid").rows
     assert row["best"]["FAULTY"] == 0
     assert double.statuses("scale", "FAULTY") == {(0, "ok"), (1, "crashed")}
@@ -147,9 +187,11 @@ def test_no_library_is_explained(tilesmith):
     assert result.status != 0 and f"would not load ({broken}: " in result.err
 
 
-def test_our_declarations_match_amds_headers():
-    prefix = os.environ.get("TILESMITH_ROCM_PATH") or os.environ.get("ROCM_PATH") or "/opt/rocm"
-    if not os.path.exists(f"{prefix}/include/hip/hiprtc.h") or not shutil.which("c++"):
-        pytest.skip(f"HIP's headers are not under {prefix}")
-    flags = ["-std=c++17", "-fsyntax-only", "-D__HIP_PLATFORM_AMD__", f"-I{prefix}/include"]
-    subprocess.run(["c++", *flags, "-I.", "tests/driver/hip_abi.cpp"], cwd=SOURCE, check=True)
+def test_a_comgr_that_will_not_load_is_explained(tilesmith):
+    rtc = tilesmith.folder / "lib" / "libhiprtc.so.7"
+    broken = tilesmith.write("lib/libamd_comgr.so.3", "not a library")
+    subprocess.run(["cc", "-shared", "-x", "c", os.devnull, "-o", rtc], check=True)
+    tilesmith.env["TILESMITH_ROCM_PATH"] = str(tilesmith.folder)
+    (row,) = [row for row in tilesmith.rows("devices") if row["backend"] == "hip"]
+    assert "comgr, would not load" in row["compiler_missing"]
+    assert broken.name in row["compiler_missing"]

@@ -25,7 +25,8 @@ static size_t sorted_times(const tsm_samples *samples, bool clean_only, double *
         const tsm_sample *sample = &samples->items[i];
         const bool clean =
             sample->clock >= throttled_below && sample->late_us <= late_above * sample->time_us;
-        if (!isfinite(sample->time_us) || sample->time_us <= 0 || (clean_only && !clean)) continue;
+        if (!isfinite(sample->time_us) || sample->time_us <= 0 || isinf(sample->late_us)) continue;
+        if (clean_only && !clean) continue;
         size_t at = count++;
         for (; at && times[at - 1] > sample->time_us; at--) times[at] = times[at - 1];
         times[at] = sample->time_us;

@@ -24,7 +24,7 @@ typedef struct tsm_samples {
 void tsm_samples_add(tsm_samples *samples, tsm_sample sample);
 
 /* Throttled and late samples are left out, unless there are no others. Times that are zero or not
- * finite always are. */
+ * finite always are, and so are samples that are infinitely late. */
 tsm_timing tsm_samples_timing(const tsm_samples *samples);
 
 /* How many more samples a trial should take now; 0 once it has enough. */

@@ -7,7 +7,8 @@
 
 /* A budget buys occupancy. Where shared memory limits the waves anyway, ROCm 7's compiler raises
  * the budget to what those waves leave unused. True if the kernel's registers cost no wave beyond
- * those that its shared memory costs. */
+ * those that its shared memory costs. comgr 7 understates gfx950's shared memory, which can only
+ * let a sound kernel pass. */
 bool tsm_hip_registers_are_spare(const tsm_hip_comgr *comgr, const char *target,
                                  const tsm_hip_kernel *kernel);
 

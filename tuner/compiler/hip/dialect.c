@@ -18,7 +18,8 @@ static const char vector_operators[] = {
 
 /* These have other names while hipRTC reads its built-in header, so that ours can take theirs. */
 static const char *const renamings[] = {"std=tsm_hip_std", "cooperative_groups=tsm_hip_groups",
-                                        "min=tsm_hip_min", "max=tsm_hip_max"};
+                                        "min=tsm_hip_min", "max=tsm_hip_max",
+                                        "warpSize=tsm_hip_warp_size"};
 
 /* NVRTC's options, without their dashes, and clang's for the same. Fast math is not -ffast-math,
  * which also assumes that no value is NaN or infinite. */
@@ -125,6 +126,8 @@ tsm_status tsm_hip_input_make(const tsm_compile_request *request, const tsm_unit
     end_renamings(headers);
     tsm_text_format(headers, "#define TSM_WARP_SIZE %d\n#line 1 \"<prelude>\"\n%s",
                     tsm_hip_target_lanes(request->target), prelude);
+    /* HIP 7's own is no constant, so it could not size an array. */
+    tsm_text_add(headers, "static constexpr int warpSize = TSM_WARP_SIZE;\n");
     if (concessions & TSM_HIP_PLAIN_VECTORS) write_plain_vectors(headers);
     /* hipRTC has a few of the standard traits with no header. */
     if (!(unit->parts & TSM_PART_BIT(STANDARD)))
