@@ -1,4 +1,4 @@
-"""The interpreter against arithmetic in Python, on random index expressions as compilers emit them."""
+"""The interpreter against arithmetic in Python, on random index expressions, once compiled."""
 
 import collections
 import random
@@ -73,7 +73,8 @@ def expression(generator, depth):
         return generator.choice(LEAVES)
     text, compute = generator.choice(OPERATIONS)
     (left, a), (right, b) = expression(generator, depth - 1), expression(generator, depth - 1)
-    call = f"[&](unsigned a, unsigned b) {{ return (unsigned)({text.format('a', 'b')}); }}({left}, {right})"
+    body = f"return (unsigned)({text.format('a', 'b')});"
+    call = f"[](unsigned a, unsigned b) {{ {body} }}({left}, {right})"
     return call, lambda t: wrap(compute(a(t), b(t)))
 
 

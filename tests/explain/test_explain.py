@@ -61,12 +61,12 @@ def test_merged_loads_have_the_machines_width_and_any_shape_is_counted(tilesmith
 def test_one_vendors_padding_may_hurt_the_other(tilesmith):
     source = """__global__ void k(float *out) {
         __shared__ float4 tile[64][8 + PAD];
-        for (int i = threadIdx.x; i < 64 * (8 + PAD); i += 64) (&tile[0][0])[i] = ((float4 *)out)[i];
+        const int t = threadIdx.x;
+        tile[0][t % 8] = ((float4 *)out)[t];
         __syncthreads();
-        ((float4 *)out)[threadIdx.x] = tile[threadIdx.x / 16][threadIdx.x % 8];
-        ((float4 *)out)[threadIdx.x + 64] = tile[threadIdx.x / 4 % 2 * (threadIdx.x < 8)][threadIdx.x % 4 + threadIdx.x / 16 % 2 * 4];
+        ((float4 *)out)[t] = tile[t / 16][t % 8];
+        ((float4 *)out)[t + 64] = tile[t / 4 == 1][t % 4 + t / 16 % 2 * 4];
     }"""
-    source = source.replace("i < 64 * (8 + PAD)", "i < 64")
     spec = write_spec(tilesmith, source, "parameters: {PAD: [0, 4]}\ndefault: {PAD: 0}")
     nvidia, amd = tilesmith.rows("explain", spec, *PATIENT)
     assert (nvidia["bank_conflicts"], amd["bank_conflicts"]) == (1, 0)
@@ -126,7 +126,10 @@ arguments:
   - {name: more, type: f32, count: 4096, role: out}
 steps:
   - {kernel: first, launch: {block: 32, grid: 1}, arguments: [plan]}
-  - {kernel: second, repeat: 3, launch: {block: 32, grid: 1}, arguments: [more, {type: i32, value: 4}]}
+  - kernel: second
+    repeat: 3
+    launch: {block: 32, grid: 1}
+    arguments: [more, {type: i32, value: 4}]
 verify: none
 """,
     )

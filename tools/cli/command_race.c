@@ -1,6 +1,6 @@
 /* tilesmith race: verifies and times chosen configurations side by side, and stores nothing. */
 #include "tools/cli/measuring.h"
-#include "tools/cli/table.h"
+#include "tools/cli/metrics_output.h"
 #include "tuner/base/json.h"
 #include "tuner/spec/load.h"
 #include "tuner/tune/tune.h"
@@ -10,7 +10,7 @@ typedef struct racing {
     tsm_measuring measuring;
     const char *shape;
     double seconds;
-    bool json;
+    bool sustained, json;
 
     tsm_arena arena;
     tsm_spec *spec;
@@ -43,6 +43,7 @@ static tsm_status print_json(const racing *self, tsm_error *error) {
         tsm_json_number(&line, "time_us", trial->timing.time_us);
         tsm_json_number(&line, "low_us", trial->timing.low_us);
         tsm_json_number(&line, "high_us", trial->timing.high_us);
+        tsm_metrics_json(&trial->metrics, &line);
         tsm_json_string(&line, "message", trial->message);
         tsm_json_close(&line, '}');
         status = tsm_cli_print(&line, error);
@@ -52,9 +53,12 @@ static tsm_status print_json(const racing *self, tsm_error *error) {
 }
 
 static tsm_status print_table(const racing *self, tsm_error *error) {
-    static const char *const headings[] = {"status", "time", "low", "high", "config", "message"};
+    static const char *const headings[] = {"status", "time", "low", "high"};
     tsm_table table = {0};
     for (size_t i = 0; i < TSM_COUNT(headings); i++) tsm_table_cell(&table, "%s", headings[i]);
+    tsm_metrics_headings(&table, self->sustained);
+    tsm_table_cell(&table, "config");
+    tsm_table_cell(&table, "message");
     tsm_table_end_row(&table);
     for (size_t i = 0; i < self->given.count; i++) {
         const tsm_trial *trial = &self->trials[i];
@@ -62,11 +66,24 @@ static tsm_status print_table(const racing *self, tsm_error *error) {
         tsm_table_time(&table, trial->timing.time_us);
         tsm_table_time(&table, trial->timing.low_us);
         tsm_table_time(&table, trial->timing.high_us);
+        tsm_metrics_cells(&table, &trial->metrics, self->sustained);
         tsm_table_cell(&table, "%s", self->given.items[i]);
         tsm_table_cell(&table, "%s", trial->message);
         tsm_table_end_row(&table);
     }
     return tsm_table_print(&table, error);
+}
+
+static tsm_status sustain(racing *self, size_t lane, tsm_error *error) {
+    tsm_trial *trial = &self->trials[lane], loaded;
+    if (!tsm_trial_can_win(trial)) return TSM_OK;
+    TSM_TRY(tsm_evaluation_sustain(self->evaluation, &self->configs[lane],
+                                   TSM_USUAL_SUSTAINED_SECONDS, &loaded, error));
+    if (tsm_trial_can_win(&loaded))
+        tsm_metrics_add(&trial->metrics, &loaded.metrics);
+    else
+        *trial = loaded;
+    return TSM_OK;
 }
 
 static tsm_status race(racing *self, const char *spec_path, tsm_error *error) {
@@ -86,6 +103,7 @@ static tsm_status race(racing *self, const char *spec_path, tsm_error *error) {
                                 error));
     TSM_TRY(tsm_evaluation_race(self->evaluation, self->configs, count, self->seconds, self->trials,
                                 NULL, error));
+    for (size_t i = 0; self->sustained && i < count; i++) TSM_TRY(sustain(self, i, error));
     TSM_TRY(self->json ? print_json(self, error) : print_table(self, error));
     for (size_t i = 0; i < count; i++)
         if (!tsm_trial_can_win(&self->trials[i]))
@@ -100,6 +118,8 @@ static int run(const tsm_command *command, int argc, char **argv) {
          "a configuration; repeat it for each"},
         {"--shape", TSM_OPTION_TEXT, &self.shape, "n=4096,...", "the shape (the spec's first)"},
         {"--time", TSM_OPTION_SECONDS, &self.seconds, "TIME", "about how long to sample (500ms)"},
+        {"--sustained", TSM_OPTION_FLAG, &self.sustained, NULL,
+         "also measure each under continuous load: time, clock, power and energy"},
         TSM_OPTIONS_MEASURING(&self.measuring),
         TSM_OPTION_JSON(&self.json),
         {0}};

@@ -17,3 +17,6 @@ target_link_libraries(bench_search_large PRIVATE tsm_search tsm_spec)
 
 add_executable(bench_slice tools/bench/slice.c)
 target_link_libraries(bench_slice PRIVATE tsm_source)
+
+add_executable(bench_launch_once tools/bench/launch_once.c)
+target_link_libraries(bench_launch_once PRIVATE tsm_evaluator)

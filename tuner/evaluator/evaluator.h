@@ -83,6 +83,13 @@ tsm_status tsm_evaluation_race(tsm_evaluation *evaluation, const tsm_config *con
                                double seconds, tsm_trial *trials, tsm_hash *identities,
                                tsm_error *error);
 
+#define TSM_USUAL_SUSTAINED_SECONDS 2.5
+
+/* Verifies a configuration again, and launches it without a pause for about `seconds`. The trial
+ * gets the metrics of continuous load. */
+tsm_status tsm_evaluation_sustain(tsm_evaluation *evaluation, const tsm_config *config,
+                                  double seconds, tsm_trial *trial, tsm_error *error);
+
 /* Replaces `binary` with a configuration's, from the cache or else compiled now. It needs no
  * runner, and the cache answers even after an interrupt. */
 tsm_status tsm_evaluation_binary(tsm_evaluation *evaluation, const tsm_config *config,

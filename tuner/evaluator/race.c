@@ -1,4 +1,4 @@
-/* Times several configurations interleaved, in one run job. */
+/* Times several configurations interleaved, in one run job; or one under continuous load. */
 #include <math.h>
 #include <stdlib.h>
 
@@ -78,6 +78,21 @@ tsm_status tsm_evaluation_race(tsm_evaluation *evaluation, const tsm_config *con
         tsm_trial_release(&racers[i]);
     }
     free(racers);
+    tsm_compile_queue_prune(&evaluation->evaluator->compiles);
+    return status;
+}
+
+tsm_status tsm_evaluation_sustain(tsm_evaluation *evaluation, const tsm_config *config,
+                                  double seconds, tsm_trial *trial, tsm_error *error) {
+    tsm_pending_trial pending = {0};
+    tsm_run_job run = {.timed = true, .best_us = INFINITY, .sustained_seconds = seconds};
+    tsm_status status = compile_all(evaluation, config, 1, &pending, error);
+    if (status == TSM_OK && pending.stage == TSM_STAGE_READY) {
+        tsm_run_job_add(&run, &pending);
+        status = run_to_end(evaluation, &run, error);
+    }
+    *trial = pending.outcome.trial;
+    tsm_trial_release(&pending);
     tsm_compile_queue_prune(&evaluation->evaluator->compiles);
     return status;
 }

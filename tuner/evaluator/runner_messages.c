@@ -47,7 +47,8 @@ tsm_status tsm_write_setup(const tsm_problem *problem, const tsm_evaluator_optio
 
 void tsm_write_run_job(tsm_run_job *run) {
     const tsm_runner_request kind = TSM_RUNNER_TRY;
-    const tsm_run_request header = {run->count, run->timed, run->best_us, run->race_seconds};
+    const tsm_run_request header = {run->count, run->timed, run->best_us, run->race_seconds,
+                                    run->sustained_seconds};
     tsm_text *request = &run->job.request;
     TSM_PUT(request, kind);
     TSM_PUT(request, header);
@@ -58,6 +59,7 @@ void tsm_write_run_job(tsm_run_job *run) {
 static void merge(tsm_trial *trial, const tsm_trial *found) {
     trial->verdict = found->verdict;
     trial->timing = found->timing;
+    trial->metrics = found->metrics;
     if (found->resources.occupancy >= 0) trial->resources.occupancy = found->resources.occupancy;
     if (found->verdict != TSM_TRIAL_OK)
         memcpy(trial->message, found->message, sizeof trial->message);

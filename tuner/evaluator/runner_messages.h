@@ -28,8 +28,9 @@ typedef struct tsm_run_job {
         tsm_trial *trial; /* holds what the compiler found, and gets what the runner does */
     } kernels[TSM_MAX_RACERS];
     bool timed;
-    double best_us;      /* clear losers to this stop early; infinite if there is none */
-    double race_seconds; /* above 0: time the kernels interleaved, for about this long */
+    double best_us;           /* clear losers to this stop early; infinite if there is none */
+    double race_seconds;      /* above 0: time the kernels interleaved, for about this long */
+    double sustained_seconds; /* above 0: then keep launching each for this long */
     tsm_job job;
 } tsm_run_job;
 

@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "tuner/model/metrics.h"
+
 enum { TSM_MAX_RACERS = 16 }; /* configurations that are timed interleaved */
 
 enum { TSM_WEAKNESS_SIZE = 512 }; /* of a sentence that says what wrong answer would pass */
@@ -43,7 +45,8 @@ typedef struct tsm_trial {
     tsm_timing timing;
     tsm_resources resources;
     double compile_ms;
-    char message[1024]; /* why it failed, or a remark */
+    char message[1024];  /* why it failed, or a remark */
+    tsm_metrics metrics; /* only a race measures them */
 } tsm_trial;
 
 const char *tsm_verdict_name(tsm_verdict verdict);

@@ -47,6 +47,6 @@ void tsm_catalog_close(tsm_catalog *catalog);
 size_t tsm_catalog_group_end(const tsm_catalog *catalog, size_t first);
 
 /* A device's name without the maker's and the range's. */
-const char *tsm_without_brands(const char *name);
+const char *tsm_without_brands(const char *label);
 
 #endif

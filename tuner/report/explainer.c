@@ -158,6 +158,7 @@ static tsm_status explain_winner(explaining *self, const tsm_spec *spec, size_t 
     const tsm_standing *standings = self->comparison.standings;
     const char *text = standings[owner].winner.config;
     size_t same = 0;
+    if (!text) return TSM_OK;
     while (!standings[same].winner.config || strcmp(standings[same].winner.config, text) != 0)
         same++;
     const tsm_explanation *first = NULL;
@@ -196,8 +197,7 @@ static tsm_status explain(explainer *owner, explaining *self, tsm_error *error) 
     owner->explained++;
     TSM_TRY(add_devices(owner, self, error));
     for (size_t i = 0; i < self->comparison.count; i++)
-        if (self->comparison.standings[i].winner.config)
-            TSM_TRY(explain_winner(self, owner->spec, i, error));
+        TSM_TRY(explain_winner(self, owner->spec, i, error));
     for (size_t i = 0; i < self->request_count; i++) TSM_TRY(choose_own(self, i, error));
     return TSM_OK;
 }

@@ -1,4 +1,5 @@
 /* The runner process: it holds the device, the buffers and the expected outputs. */
+#include <math.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -6,6 +7,7 @@
 #include "tuner/base/clock.h"
 #include "tuner/base/process.h"
 #include "tuner/runner/expectation.h"
+#include "tuner/runner/sustained.h"
 #include "tuner/runner/timer.h"
 #include "tuner/runner/verify.h"
 #include "tuner/worker/worker.h"
@@ -165,6 +167,23 @@ static tsm_status race(runner *self, const tsm_run_request *run, tsm_error *erro
     return TSM_OK;
 }
 
+static tsm_status measure_metrics(runner *self, const tsm_run_request *run, tsm_error *error) {
+    double overhead_us = NAN;
+    if (run->race_seconds > 0 && self->timer.last_used > 0)
+        TSM_TRY(tsm_timer_overhead(&self->timer, &overhead_us, error));
+    for (size_t i = 0; i < run->call_count; i++) {
+        tsm_trial *trial = &self->trials[i];
+        const tsm_sustained_request request = {run->sustained_seconds, trial->timing.time_us,
+                                               stay_alive, self};
+        if (!tsm_trial_can_win(trial)) continue;
+        if (trial->timing.time_us > overhead_us)
+            trial->metrics.values[TSM_NET_TIME] = trial->timing.time_us - overhead_us;
+        if (request.seconds > 0)
+            TSM_TRY(tsm_measure_sustained(&self->loaded[i], &request, &trial->metrics, error));
+    }
+    return TSM_OK;
+}
+
 static tsm_status run_calls(runner *self, const tsm_run_request *run, tsm_error *error) {
     for (size_t i = 0; i < run->call_count; i++)
         TSM_TRY(tsm_workload_reserve(&self->workload, &self->compiled[i].call, error));
@@ -179,6 +198,7 @@ static tsm_status run_calls(runner *self, const tsm_run_request *run, tsm_error 
     for (size_t i = 0; i < run->call_count; i++)
         if (status == TSM_OK && self->trials[i].verdict == TSM_TRIAL_OK)
             self->trials[i].timing = tsm_samples_timing(&self->samples[i]);
+    if (status == TSM_OK) status = measure_metrics(self, run, error);
     return blame(self, &self->trials[0], status, error);
 }
 

@@ -2,11 +2,11 @@
 
 #include <string.h>
 
-enum { FILL, POISON, SHRINK, SAMPLE, WIDEN, COMPARE, COMPARE_SCALED, FIND_NAN, GUARD, GATE };
+enum { FILL, POISON, SHRINK, SAMPLE, WIDEN, COMPARE, COMPARE_SCALED, FIND_NAN, GUARD, GATE, EMPTY };
 
 static const char *const kernel_names[TSM_SUPPORT_KERNELS] = {
-    "tsm_fill",    "tsm_poison",         "tsm_shrink",   "tsm_sample", "tsm_widen",
-    "tsm_compare", "tsm_compare_scaled", "tsm_find_nan", "tsm_guard",  "tsm_gate"};
+    "tsm_fill",           "tsm_poison",   "tsm_shrink", "tsm_sample", "tsm_widen", "tsm_compare",
+    "tsm_compare_scaled", "tsm_find_nan", "tsm_guard",  "tsm_gate",   "tsm_empty"};
 
 static const char encoding_source[] = {
 #include "tuner/operation/encoding.cuh.inc"
@@ -49,7 +49,7 @@ static tsm_status run(tsm_support *support, int kernel, uint64_t items, void **a
                       tsm_error *error) {
     enum { THREADS = 256, BLOCKS_PER_UNIT = 16, ITEMS_PER_BLOCK = THREADS * 8 };
     tsm_launch launch = {{1, 1, 1}, {1, 1, 1}, 0};
-    if (!support->driver->is_host && kernel != GATE) {
+    if (!support->driver->is_host && kernel < GATE) {
         const uint64_t wanted = items / ITEMS_PER_BLOCK + 1;
         const uint64_t most = (uint64_t)support->device.compute_units * BLOCKS_PER_UNIT;
         launch.block[0] = THREADS;
@@ -143,6 +143,10 @@ tsm_status tsm_support_gate(tsm_support *support, tsm_address rate, double micro
     uint64_t nanoseconds = (uint64_t)(microseconds * 1e3);
     void *arguments[] = {&rate, &nanoseconds};
     return run(support, GATE, 1, arguments, error);
+}
+
+tsm_status tsm_support_empty(tsm_support *support, tsm_error *error) {
+    return run(support, EMPTY, 1, (void *[]){NULL}, error);
 }
 
 tsm_status tsm_support_begin_batch(tsm_support *support, tsm_error *error) {

@@ -267,3 +267,5 @@ extern "C" __global__ void tsm_gate(double *rate, u64 nanoseconds) {
     }
     *rate = passed ? (double)cycles / (double)passed : 0;
 }
+
+extern "C" __global__ void tsm_empty() {}

@@ -6,7 +6,7 @@
 #include "tuner/compiler/compiler.h"
 #include "tuner/runner/comparison.cuh"
 
-enum { TSM_SUPPORT_KERNELS = 10, TSM_GUARD_BYTES = 16384 };
+enum { TSM_SUPPORT_KERNELS = 11, TSM_GUARD_BYTES = 16384 };
 
 typedef struct tsm_tolerance tsm_tolerance;
 typedef struct tsm_finding tsm_finding;
@@ -78,6 +78,9 @@ tsm_status tsm_support_guard(tsm_support *support, tsm_array array, uint64_t pat
 /* Spins on the device, and writes the core's clock rate, a double, to `rate`. */
 tsm_status tsm_support_gate(tsm_support *support, tsm_address rate, double microseconds,
                             tsm_error *error);
+
+/* Launches one thread that does nothing. */
+tsm_status tsm_support_empty(tsm_support *support, tsm_error *error);
 
 /* Work queued between these two counts as the device's busy time. The second waits for it. */
 tsm_status tsm_support_begin_batch(tsm_support *support, tsm_error *error);

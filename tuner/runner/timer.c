@@ -96,20 +96,22 @@ tsm_status tsm_timer_queue(tsm_timer *timer, tsm_loaded_call *loaded, tsm_sample
     const tsm_driver *driver = support->driver;
     const int slot = (int)timer->queued;
     TSM_TRY(tsm_support_begin_batch(support, error));
-    TSM_TRY(tsm_loaded_call_reset(loaded, error));
+    if (loaded) TSM_TRY(tsm_loaded_call_reset(loaded, error));
     if (timer->flush) TSM_TRY(flush(timer, error));
     const double start = tsm_now();
     const double held_us =
-        fmin(gate_us + gate_us_per_launch * (loaded->call.launch_count - 1), longest_gate_us);
+        fmin(gate_us + gate_us_per_launch * (loaded ? loaded->call.launch_count - 1 : 0),
+             longest_gate_us);
     if (!driver->is_host)
         TSM_TRY(tsm_support_gate(support, timer->rates + slot * sizeof(double), held_us, error));
     TSM_TRY(driver->record(support->context, 2 * slot, error));
-    TSM_TRY(tsm_loaded_call_launch(loaded, error));
+    TSM_TRY(loaded ? tsm_loaded_call_launch(loaded, error) : tsm_support_empty(support, error));
     TSM_TRY(driver->record(support->context, 2 * slot + 1, error));
     timer->late_us[slot] = fmax(0, (tsm_now() - start) * 1e6 - held_us);
+    timer->destinations[timer->queued++] = destination;
+    if (!loaded) return TSM_OK;
     if (!loaded->was_timed && first_launch_waits(support, loaded)) timer->late_us[slot] = INFINITY;
     loaded->was_timed = true;
-    timer->destinations[timer->queued++] = destination;
     return TSM_OK;
 }
 
@@ -131,5 +133,14 @@ tsm_status tsm_timer_collect(tsm_timer *timer, tsm_error *error) {
         tsm_samples_add(timer->destinations[slot], sample);
     }
     timer->last_used = tsm_now();
+    return TSM_OK;
+}
+
+tsm_status tsm_timer_overhead(tsm_timer *timer, double *microseconds, tsm_error *error) {
+    enum { SAMPLES = 31 };
+    tsm_samples samples = {0};
+    for (int i = 0; i < SAMPLES; i++) TSM_TRY(tsm_timer_queue(timer, NULL, &samples, error));
+    TSM_TRY(tsm_timer_collect(timer, error));
+    *microseconds = tsm_samples_timing(&samples).time_us;
     return TSM_OK;
 }

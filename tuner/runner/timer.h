@@ -25,11 +25,15 @@ typedef struct tsm_timer {
 /* Readies the timer, and brings an idle device's clocks up. Nothing may be queued on it. */
 tsm_status tsm_timer_warm(tsm_timer *timer, size_t flush_bytes, tsm_error *error);
 
-/* Queues one sample. At most TSM_TIMER_SLOTS may be queued before they are collected. */
+/* Queues one sample, of an empty kernel where `loaded` is NULL. At most TSM_TIMER_SLOTS may be
+ * queued before they are collected. */
 tsm_status tsm_timer_queue(tsm_timer *timer, tsm_loaded_call *loaded, tsm_samples *destination,
                            tsm_error *error);
 
 /* Waits, and adds each queued sample to its destination. */
 tsm_status tsm_timer_collect(tsm_timer *timer, tsm_error *error);
+
+/* Measures what a sample adds to a call's own time. Nothing may be queued. */
+tsm_status tsm_timer_overhead(tsm_timer *timer, double *microseconds, tsm_error *error);
 
 #endif

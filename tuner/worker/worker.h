@@ -29,8 +29,9 @@ typedef enum tsm_runner_request {
 typedef struct tsm_run_request {
     size_t call_count;
     bool timed;
-    double best_us;      /* clear losers to this stop early; infinite if there is none */
-    double race_seconds; /* above 0: time the calls interleaved, for about this long */
+    double best_us;           /* clear losers to this stop early; infinite if there is none */
+    double race_seconds;      /* above 0: time the calls interleaved, for about this long */
+    double sustained_seconds; /* above 0: then keep launching each call for this long */
 } tsm_run_request;
 
 #endif

@@ -20,8 +20,8 @@ static const tsm_library_symbol comgr_symbols[] = {TSM_HIP_COMGR_FUNCTIONS(COMGR
 static const char *const comgr_files[] = {"libamd_comgr.so.3", "libamd_comgr.so.2",
                                           "libamd_comgr.so", NULL};
 
-static tsm_status load(const char *title, const char *const *files, void **handle, tsm_text *folder,
-                       tsm_error *error) {
+tsm_status tsm_hip_library_load(const char *title, const char *const *files, void **handle,
+                                tsm_text *folder, tsm_error *error) {
     static const char *const variables[] = {"ROCM_PATH", "HIP_PATH", "CONDA_PREFIX", NULL};
     static const char *const prefixes[] = {"/opt/rocm", "/opt/rocm-*", NULL};
     const tsm_library_search search = {title, files, "TILESMITH_ROCM_PATH", variables, prefixes};
@@ -35,7 +35,7 @@ tsm_status tsm_hip_runtime_load(tsm_hip_runtime *runtime, bool is_guest, tsm_err
     void *handle = NULL;
     for (size_t i = 0; is_guest && files[i] && !handle; i++)
         handle = dlopen(files[i], RTLD_LAZY | RTLD_NOLOAD);
-    if (!handle) TSM_TRY(load(title, files, &handle, NULL, error));
+    if (!handle) TSM_TRY(tsm_hip_library_load(title, files, &handle, NULL, error));
     return tsm_library_bind(handle, "the HIP runtime", runtime_symbols, TSM_COUNT(runtime_symbols),
                             runtime, error);
 }
@@ -80,7 +80,7 @@ tsm_status tsm_hip_rtc_load(tsm_hip_rtc *rtc, char release[32], tsm_error *error
     static const char *const files[] = {"libhiprtc.so.7", "libhiprtc.so.6", "libhiprtc.so", NULL};
     void *handle;
     tsm_text folder = {0};
-    TSM_TRY(load("hipRTC 6 or 7", files, &handle, &folder, error));
+    TSM_TRY(tsm_hip_library_load("hipRTC 6 or 7", files, &handle, &folder, error));
     read_release(handle, release);
     const tsm_status status = load_comgr(tsm_text_string(&folder), release, error);
     tsm_text_free(&folder);

@@ -147,6 +147,10 @@ typedef struct tsm_hip_comgr {
 
 /* A guest takes the copy that the process has loaded, if there is one: a second copy would know
  * none of the application's streams. */
+/* Loads the first of `files` that is found where ROCm may be. `folder` may be NULL. */
+tsm_status tsm_hip_library_load(const char *title, const char *const *files, void **handle,
+                                tsm_text *folder, tsm_error *error);
+
 tsm_status tsm_hip_runtime_load(tsm_hip_runtime *runtime, bool is_guest, tsm_error *error);
 
 /* `release` receives the like of "6.3.42134", or nothing if the library's name does not tell. */

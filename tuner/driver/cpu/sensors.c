@@ -1,0 +1,3 @@
+#include "tuner/driver/sensors.h"
+
+const tsm_sensors tsm_sensors_cpu = {0};

@@ -1,0 +1,16 @@
+#include "tuner/driver/sensors.h"
+
+#define ROW(name) extern const tsm_sensors tsm_sensors_##name;
+#include "drivers.inc"
+#undef ROW
+
+const tsm_sensors *tsm_sensors_of(const tsm_driver *driver) {
+    static const tsm_sensors *const all[] = {
+#define ROW(name) &tsm_sensors_##name,
+#include "drivers.inc"
+#undef ROW
+    };
+    size_t index = 0;
+    while (tsm_driver_at(index) != driver) index++;
+    return all[index];
+}
