@@ -73,12 +73,26 @@ typedef struct tsm_db_code {
     size_t names_size;
 } tsm_db_code;
 
-/* A problem whose best configuration is no plain launch also keeps the best one that is. */
+/* A problem has a winner for each objective that it was tuned for. Where that is no plain launch,
+ * it also keeps the best one that is. These two are the time's; each further objective has two
+ * more. */
 typedef enum tsm_winner_kind {
     TSM_WINNER_BEST,
     TSM_WINNER_PLAIN,
-    TSM_WINNER_KINDS
+    TSM_WINNER_KINDS = 2 * TSM_OBJECTIVE_COUNT
 } tsm_winner_kind;
+
+static inline tsm_winner_kind tsm_winner_kind_of(tsm_objective objective, bool is_plain) {
+    return (tsm_winner_kind)(2 * objective + is_plain);
+}
+
+static inline tsm_objective tsm_winner_objective(tsm_winner_kind kind) {
+    return (tsm_objective)(kind / 2);
+}
+
+static inline bool tsm_winner_is_plain(tsm_winner_kind kind) {
+    return kind % 2;
+}
 
 typedef struct tsm_db_winner {
     const char *config;
@@ -87,6 +101,7 @@ typedef struct tsm_db_winner {
     tsm_provenance provenance;
     tsm_db_code code;
     const char *ties; /* configurations whose intervals overlap the winner's, one a line */
+    tsm_metrics metrics;
     tsm_winner_kind kind;
     bool raced;                 /* false for the best so far of a run that was cut short */
     bool exact_only;            /* no other shape could be verified */

@@ -41,7 +41,7 @@ CREATE TABLE probe (
 );
 CREATE INDEX probe_failure ON probe (config) WHERE outcome = 'failed';
 
--- A problem may now have two winners, so the table is made anew.
+-- A problem may now have several winners, so the table is made anew.
 ALTER TABLE winner RENAME TO winner_1;
 CREATE TABLE winner (
     problem_id INTEGER NOT NULL REFERENCES problem,
@@ -73,16 +73,19 @@ CREATE TABLE winner (
     code_id INTEGER REFERENCES content,
     default_code_id INTEGER REFERENCES content,
     ties TEXT NOT NULL,
-    kind INTEGER NOT NULL, -- 0: the best; 1: the best plain launch, where the best is none
+    -- 0: the best; 1: the best plain launch, where the best is none. 2 and 3 are the same by the
+    -- sustained time, and 4 and 5 by the energy.
+    kind INTEGER NOT NULL,
     checked TEXT NOT NULL, -- a winner with '' has no range
     arguments TEXT NOT NULL, -- a hash of the spec's arguments, or ''
     rules_checksum INTEGER NOT NULL, -- of the rules under which it won, or 0
     weak_check TEXT NOT NULL, -- what wrong output the verification would pass, or ''
     region TEXT NOT NULL, -- the shapes at which it is preferred to the nearest winner, or ''
+    metrics TEXT NOT NULL, -- NAME=VALUE,... (tuner/model/metrics.h)
     checksum INTEGER NOT NULL, -- of all that decides a lookup, with the problem's key but its hash
     UNIQUE (problem_id, kind)
 );
-INSERT INTO winner SELECT winner_1.*, 0, '', '', 0, '', '',
+INSERT INTO winner SELECT winner_1.*, 0, '', '', 0, '', '', '',
     tsm_checksum(kernel, shape, arch, device, compute_units, config, code_id, names,
                  winner_1.default_config, default_code_id, default_names, recipe_id, time_us,
                  shared_bytes, verified, exact_only, stale, 0, '', '', '')

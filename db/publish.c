@@ -81,13 +81,13 @@ static tsm_status publish_winner(publication *self, const tsm_db_problem *proble
     return copy_winner(self, problem, &winner, error);
 }
 
-/* Format 1 has room for one winner: the best that its library can launch. */
+/* Format 1 has room for one winner: the best by time that its library can launch. */
 static tsm_status publish_winners(publication *self, const tsm_db_problem *problem,
                                   tsm_arena *arena, tsm_error *error) {
     const tsm_key *key = &problem->key;
     bool is_copied = false, is_refused = false;
     for (tsm_winner_kind kind = 0; kind < TSM_WINNER_KINDS; kind++) {
-        if (is_copied && self->copy.to->format == 1) break;
+        if ((is_copied || kind > TSM_WINNER_PLAIN) && self->copy.to->format == 1) break;
         const tsm_status status = publish_winner(self, problem, kind, arena, &is_copied, error);
         if (status == TSM_ERROR_REFUSED)
             is_refused = true;

@@ -73,7 +73,7 @@ enum { TSM_SQL_TRIAL_COUNT = TSM_SQL_MEASUREMENT_COUNT + 5 };
                         " names, default_names, recipe_id, code_id, default_code_id, updated,"     \
                         " doubted"
 #define TSM_SQL_WINNER                                                                             \
-    TSM_SQL_WINNER_1 ", kind, checked, arguments, rules_checksum, weak_check, region"
+    TSM_SQL_WINNER_1 ", kind, checked, arguments, rules_checksum, weak_check, region, metrics"
 
 /* Places among the columns of TSM_SQL_WINNER. */
 enum {
@@ -96,6 +96,7 @@ enum {
     TSM_COLUMN_RULES,
     TSM_COLUMN_WEAK_CHECK,
     TSM_COLUMN_REGION,
+    TSM_COLUMN_METRICS,
     TSM_COLUMN_COUNT
 };
 

@@ -49,6 +49,15 @@ size_t tsm_select_winner(const tsm_contender *contenders, size_t count) {
     return best;
 }
 
+/* A metric of continuous load is one long measurement, with no interval of its own. Two that are
+ * within about 1% are taken to tie. */
+tsm_timing tsm_figure_for(tsm_objective objective, const tsm_timing *timing,
+                          const tsm_metrics *metrics) {
+    if (objective == TSM_OBJECTIVE_TIME) return *timing;
+    const double value = tsm_metric_value(metrics, tsm_objective_metric(objective));
+    return (tsm_timing){value, 0.995 * value, 1.005 * value, 1};
+}
+
 bool tsm_timings_tie(const tsm_timing *a, const tsm_timing *b) {
     if (!is_time(a->time_us) || !is_time(b->time_us)) return false;
     return a->low_us <= b->high_us && b->low_us <= a->high_us;

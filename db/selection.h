@@ -27,6 +27,10 @@ typedef struct tsm_contender {
  * does not change what is deployed. */
 size_t tsm_select_winner(const tsm_contender *contenders, size_t count);
 
+/* What an objective minimises, in the form of a timing, for a contender. */
+tsm_timing tsm_figure_for(tsm_objective objective, const tsm_timing *timing,
+                          const tsm_metrics *metrics);
+
 /* Whether the confidence intervals overlap. */
 bool tsm_timings_tie(const tsm_timing *a, const tsm_timing *b);
 

@@ -38,7 +38,7 @@ static tsm_status read_served(void *user, sqlite3_stmt *row, tsm_error *error) {
         .verified = sqlite3_column_int(row, VERIFIED),
         .exact_only = sqlite3_column_int(row, EXACT_ONLY),
         .stale = sqlite3_column_int(row, STALE),
-        .kind = sqlite3_column_int(row, KIND) ? TSM_WINNER_PLAIN : TSM_WINNER_BEST,
+        .kind = (tsm_winner_kind)sqlite3_column_int(row, KIND),
         .check = tsm_sql_text(row, CHECK),
         .arguments = tsm_sql_text(row, ARGUMENTS),
         .region = tsm_sql_text(row, REGION),
@@ -55,14 +55,19 @@ static tsm_status read_served(void *user, sqlite3_stmt *row, tsm_error *error) {
     " (SELECT kernel FROM problem GROUP BY kernel HAVING min(hash) != max(hash))"                  \
     " AND " TSM_SQL_SUPERSEDED ")"
 
-tsm_status tsm_db_each_served(tsm_db *db, tsm_db_served_visitor *visit, void *user,
-                              tsm_error *error) {
+tsm_status tsm_db_each_served(tsm_db *db, tsm_objective objective, tsm_db_served_visitor *visit,
+                              void *user, tsm_error *error) {
     static const char select_1[] = "SELECT " TSM_SQL_SERVED_1 ", 0, '', '', '', 1" SERVED_ROWS;
     static const char select[] =
-        "SELECT " TSM_SQL_SERVED ", checksum = tsm_checksum(" TSM_SQL_SERVED ")" SERVED_ROWS;
+        "SELECT " TSM_SQL_SERVED ", checksum = tsm_checksum(" TSM_SQL_SERVED ")" SERVED_ROWS
+        " AND kind / 2 = CASE WHEN ?1 AND EXISTS (SELECT 1 FROM winner AS own"
+        " WHERE (own.problem_id, own.kind) = (problem.id, 2 * ?1) AND NOT own.stale) THEN ?1 ELSE "
+        "0 END";
     served_walk walk = {db, visit, user};
-    return tsm_sql_each(db, db->format == 1 ? select_1 : select, TSM_SQL_NO_VALUES, read_served,
-                        &walk, error);
+    if (db->format == 1)
+        return tsm_sql_each(db, select_1, TSM_SQL_NO_VALUES, read_served, &walk, error);
+    return tsm_sql_each(db, select, TSM_SQL_VALUES(TSM_SQL_INTEGER(objective)), read_served, &walk,
+                        error);
 }
 
 typedef struct content_walk {

@@ -36,10 +36,11 @@ typedef tsm_status tsm_db_served_visitor(void *user, const tsm_db_served *row, t
 typedef tsm_status tsm_db_content_visitor(void *user, const tsm_db_content *content,
                                           tsm_error *error);
 
-/* The winners that are neither imported nor superseded, stale ones included. The visitor may read
- * content, rules and probes. A row that fails its checksum is an error. */
-tsm_status tsm_db_each_served(tsm_db *db, tsm_db_served_visitor *visit, void *user,
-                              tsm_error *error);
+/* The winners that are neither imported nor superseded, stale ones included: a problem's for this
+ * objective, or for the time where it has none or that is stale. The visitor may read content,
+ * rules and probes. A row that fails its checksum is an error. */
+tsm_status tsm_db_each_served(tsm_db *db, tsm_objective objective, tsm_db_served_visitor *visit,
+                              void *user, tsm_error *error);
 
 /* Visits a binary or a recipe once. One that is missing or fails its checksum is an error. */
 tsm_status tsm_db_read_content(tsm_db *db, int64_t id, tsm_db_content_visitor *visit, void *user,

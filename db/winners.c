@@ -8,7 +8,7 @@
 #define PLACES_1                                                                                   \
     "?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18, ?19,"            \
     " ?20, ?21, ?22, ?23, ?24, ?25, ?26, ?27, ?28, ?29"
-#define PLACES PLACES_1 ", ?30, ?31, ?32, ?33, ?34, ?35"
+#define PLACES PLACES_1 ", ?30, ?31, ?32, ?33, ?34, ?35, ?36"
 #define OF_KIND " WHERE problem_id = ?1 AND kind = ?2"
 
 static tsm_status seal(tsm_db *db, int64_t problem_id, tsm_winner_kind kind, tsm_error *error) {
@@ -28,8 +28,8 @@ static tsm_status put_contents(tsm_db *db, const tsm_db_winner *winner, tsm_sql_
                               error);
 }
 
-tsm_status tsm_db_write_winner(tsm_db *db, int64_t problem_id, const tsm_db_winner *winner,
-                               tsm_error *error) {
+static tsm_status write_row(tsm_db *db, int64_t problem_id, const tsm_db_winner *winner,
+                            const char *metrics, tsm_error *error) {
     tsm_sql_value values[1 + TSM_COLUMN_COUNT] = {TSM_SQL_INTEGER(problem_id)}, *row = values + 1;
     tsm_db_bind_measurement(winner->config, &winner->timing, &winner->resources,
                             &winner->provenance, row);
@@ -47,6 +47,7 @@ tsm_status tsm_db_write_winner(tsm_db *db, int64_t problem_id, const tsm_db_winn
     row[TSM_COLUMN_RULES] = TSM_SQL_INTEGER(winner->rules_checksum);
     row[TSM_COLUMN_WEAK_CHECK] = tsm_sql_text_or_empty(winner->weak_check);
     row[TSM_COLUMN_REGION] = tsm_sql_text_or_empty(winner->region);
+    row[TSM_COLUMN_METRICS] = TSM_SQL_TEXT(metrics);
     TSM_TRY(put_contents(db, winner, row, error));
     if (db->format == 1)
         return tsm_sql_run(
@@ -60,10 +61,22 @@ tsm_status tsm_db_write_winner(tsm_db *db, int64_t problem_id, const tsm_db_winn
     return seal(db, problem_id, winner->kind, error);
 }
 
+tsm_status tsm_db_write_winner(tsm_db *db, int64_t problem_id, const tsm_db_winner *winner,
+                               tsm_error *error) {
+    tsm_text metrics = {0};
+    tsm_metrics_format(&winner->metrics, &metrics);
+    tsm_status status = tsm_text_status(&metrics, error);
+    if (status == TSM_OK)
+        status = write_row(db, problem_id, winner, tsm_text_string(&metrics), error);
+    tsm_text_free(&metrics);
+    return status;
+}
+
 tsm_contender tsm_db_contender_of(const tsm_db_winner *winner) {
     const tsm_provenance *provenance = &winner->provenance;
     return (tsm_contender){.config = winner->config,
-                           .timing = winner->timing,
+                           .timing = tsm_figure_for(tsm_winner_objective(winner->kind),
+                                                    &winner->timing, &winner->metrics),
                            .method = provenance->method,
                            .check_version = tsm_check_version(provenance->check),
                            .doubted = winner->doubted,
@@ -132,6 +145,7 @@ static tsm_status read_winner(void *user, sqlite3_stmt *row, tsm_error *error) {
     winner->default_time_us = tsm_sql_real(row, TSM_COLUMN_DEFAULT_TIME);
     winner->updated = sqlite3_column_int64(row, TSM_COLUMN_UPDATED);
     winner->doubted = sqlite3_column_int64(row, TSM_COLUMN_DOUBTED);
+    winner->metrics = tsm_metrics_parse(tsm_sql_text(row, TSM_COLUMN_METRICS));
     winner->rules_checksum = sqlite3_column_int64(row, TSM_COLUMN_RULES);
     /* An import may rename a problem, whose key the checksum covers. */
     winner->damaged =

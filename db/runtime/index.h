@@ -76,8 +76,8 @@ typedef struct tsm_index {
 
 /* Code that `previous` (which may be NULL) holds is shared with it, so that a reload keeps the
  * modules that are loaded. */
-tsm_status tsm_index_load(tsm_db *db, const tsm_index *previous, tsm_index **index,
-                          tsm_error *error);
+tsm_status tsm_index_load(tsm_db *db, tsm_objective objective, const tsm_index *previous,
+                          tsm_index **index, tsm_error *error);
 void tsm_index_free(tsm_index *index);
 
 /* Orders the groups and makes their trees and build sets. False when memory runs out. */

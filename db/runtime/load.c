@@ -390,7 +390,7 @@ static tsm_status add_row(void *user, const tsm_db_served *row, tsm_error *error
                        .exact_only = row->exact_only,
                        .verified = row->verified,
                        .has_range = *row->check,
-                       .is_second = row->kind == TSM_WINNER_PLAIN};
+                       .is_second = tsm_winner_is_plain(row->kind)};
     TSM_TRY(place_entry(load, row->key.shape, plan, &entry, error));
     TSM_TRY(add_offers(load, row, known, &entry, error));
     TSM_TRY(add_region(load, row->region, &plan->recipe, &entry, error));
@@ -415,11 +415,11 @@ static tsm_status add_row(void *user, const tsm_db_served *row, tsm_error *error
     return TSM_OK;
 }
 
-tsm_status tsm_index_load(tsm_db *db, const tsm_index *previous, tsm_index **index,
-                          tsm_error *error) {
+tsm_status tsm_index_load(tsm_db *db, tsm_objective objective, const tsm_index *previous,
+                          tsm_index **index, tsm_error *error) {
     loader load = {db, calloc(1, sizeof(tsm_index)), previous};
-    tsm_status status =
-        load.index ? tsm_db_each_served(db, add_row, &load, error) : tsm_fail_memory(error);
+    tsm_status status = load.index ? tsm_db_each_served(db, objective, add_row, &load, error)
+                                   : tsm_fail_memory(error);
     tsm_arena_free(&load.scratch);
     tsm_arena_free(&load.row);
     tsm_text_free(&load.key);

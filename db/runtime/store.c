@@ -15,7 +15,12 @@ static void make_absolute(const char *path, tsm_text *absolute) {
     tsm_text_add(absolute, path);
 }
 
-static tsm_result read_index(const tsm_db_source *source, const tsm_index *previous,
+static tsm_objective objective_of(unsigned flags) {
+    if (flags & TSM_FOR_ENERGY) return TSM_OBJECTIVE_ENERGY;
+    return flags & TSM_FOR_SUSTAINED ? TSM_OBJECTIVE_SUSTAINED : TSM_OBJECTIVE_TIME;
+}
+
+static tsm_result read_index(const tsm_db_source *source, unsigned flags, const tsm_index *previous,
                              tsm_index **index, tsm_message *message) {
     static const tsm_result refusals[] = {[TSM_DB_UNREACHABLE] = TSM_NO_FILE,
                                           [TSM_DB_UNUSABLE] = TSM_BAD_DATABASE,
@@ -24,7 +29,7 @@ static tsm_result read_index(const tsm_db_source *source, const tsm_index *previ
     tsm_db_refusal refusal = TSM_DB_UNUSABLE;
     tsm_error error;
     tsm_status status = tsm_db_open_served(source, &db, &refusal, &error);
-    if (status == TSM_OK) status = tsm_index_load(db, previous, index, &error);
+    if (status == TSM_OK) status = tsm_index_load(db, objective_of(flags), previous, index, &error);
     tsm_db_close(db);
     if (status == TSM_ERROR_INPUT) return tsm_refuse(refusals[refusal], error.message, message);
     return tsm_result_of(status, &error, message);
@@ -36,8 +41,9 @@ static tsm_result replace_index(tsm_store *store, const tsm_db_source *source,
     tsm_index *previous = store->index, *index = NULL;
     tsm_text path = {0};
     if (source->path) make_absolute(source->path, &path);
-    const tsm_result result = path.failed ? tsm_refuse(TSM_OUT_OF_MEMORY, "out of memory", message)
-                                          : read_index(source, previous, &index, message);
+    const tsm_result result = path.failed
+                                  ? tsm_refuse(TSM_OUT_OF_MEMORY, "out of memory", message)
+                                  : read_index(source, store->flags, previous, &index, message);
     if (!index) {
         tsm_text_free(&path);
         return result;
@@ -59,8 +65,11 @@ static tsm_result open_store(const tsm_db_source *source, unsigned flags, tsm_st
     if (opened) *opened = NULL;
     if (!opened || (!source->path && !source->image))
         return tsm_refuse(TSM_BAD_ARGUMENT, "the database or the store is NULL", message);
-    if (flags & ~(unsigned)(TSM_COUNT_MISSES | TSM_STRICT | TSM_OPERATIONS))
+    if (flags & ~(unsigned)(TSM_COUNT_MISSES | TSM_STRICT | TSM_OPERATIONS | TSM_FOR_SUSTAINED |
+                            TSM_FOR_ENERGY))
         return tsm_refuse(TSM_BAD_ARGUMENT, "a flag is unknown to version " TSM_VERSION, message);
+    if (flags & TSM_FOR_SUSTAINED && flags & TSM_FOR_ENERGY)
+        return tsm_refuse(TSM_BAD_ARGUMENT, "a store has one objective", message);
     tsm_store *store = malloc(sizeof *store);
     if (!store) return tsm_refuse(TSM_OUT_OF_MEMORY, "out of memory", message);
     *store = (tsm_store){.counts_misses = flags & TSM_COUNT_MISSES,

@@ -19,6 +19,11 @@ add_executable(launch_winner driver/launch_winner.c)
 target_link_libraries(launch_winner PRIVATE Tilesmith::tilesmith_static tsm_driver tsm_model
                       sanitizer_defaults)
 
+# Only the prefix of HIP 7 has AMD SMI.
+add_library(hip_double_smi MODULE driver/hip_double/smi.c)
+set_target_properties(hip_double_smi PROPERTIES OUTPUT_NAME amd_smi LIBRARY_OUTPUT_DIRECTORY
+                      ${CMAKE_CURRENT_BINARY_DIR}/hip7/lib)
+
 # A damaged note makes msgpack ask for gigabytes, and it copes with a refusal.
 set_property(TEST compiler_gpu_compilers driver_hip_host APPEND PROPERTY ENVIRONMENT
              ASAN_OPTIONS=allocator_may_return_null=1:max_allocation_size_mb=1024)

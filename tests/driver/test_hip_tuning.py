@@ -195,3 +195,13 @@ def test_a_comgr_that_will_not_load_is_explained(tilesmith):
     (row,) = [row for row in tilesmith.rows("devices") if row["backend"] == "hip"]
     assert "comgr, would not load" in row["compiler_missing"]
     assert broken.name in row["compiler_missing"]
+
+
+def test_energy_is_read_through_amd_smi(tmp_path, shared_folder):
+    options = ["--objective", "energy", "--time", "5s", "--cache", "warm"]
+    without = Double(tmp_path, shared_folder, 6).tune("sound.yaml", *options, status=1)
+    assert "gave no energy_uj" in without.err
+    (row,) = Double(tmp_path, shared_folder, 7).tune("sound.yaml", *options, "--retry").rows
+    assert (row["objective"], row["clock_mhz"]) == ("energy", 2100)
+    assert 200 < row["power_w"] < 800
+    assert row["energy_uj"] == pytest.approx(row["power_w"] * row["sustained_time_us"])

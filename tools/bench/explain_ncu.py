@@ -35,11 +35,13 @@ SUBJECTS = [  # a spec, a shape, and how many configurations of it
     (CONFIGS / "sum.yaml", "n=4194304", 3),
 ]
 
-# The first two are counted for each instruction. The hardware's own count of conflicts also takes in
-# the passes that shared memory loses to the cache, whose banks it shares.
+# The first two are counted for each instruction. The hardware's own count of conflicts also takes
+# in the passes that shared memory loses to the cache, whose banks it shares.
 PASSES, IDEAL = "memory_l1_wavefronts_shared", "memory_l1_wavefronts_shared_ideal"
 HARDWARE_CONFLICTS = "l1tex__data_bank_conflicts_pipe_lsu_mem_shared.sum"
-SECTORS = [f"l1tex__t_sectors_pipe_lsu_mem_global_op_{op}.sum" for op in ("ld", "st", "atom", "red")]
+SECTORS = [
+    f"l1tex__t_sectors_pipe_lsu_mem_global_op_{op}.sum" for op in ("ld", "st", "atom", "red")
+]
 
 
 def parameters_of(spec: Path) -> dict[str, list[str]]:
@@ -129,7 +131,9 @@ def report(rows: list[Row], launches: list[Row]) -> None:
         print(f"within 10% of ncu in {name}: {count} of {len(rows)}")
     seconds = sorted(row["seconds"] for row in rows)
     print(f"{sum(row['bank_conflicts'] > 0 for row in rows)} have conflicts")
-    print(f"explain took {seconds[len(rows) // 2]:.2f} s at the median, {seconds[-1]:.2f} s at most")
+    print(
+        f"explain took {seconds[len(rows) // 2]:.2f} s at the median, {seconds[-1]:.2f} s at most"
+    )
 
 
 def main() -> None:

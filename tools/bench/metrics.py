@@ -61,14 +61,25 @@ def time_in_graph(launch: Launch, nodes: int = 500) -> float:
         return statistics.median(elapsed_us(graph.launch, 4) / nodes for _ in range(9))
 
 
-def race(bench: Bench, environment: dict[str, str], spec: Path, shape: Row, configs: list[Row], *options: str) -> list[Row]:
+def race(
+    bench: Bench,
+    environment: dict[str, str],
+    spec: Path,
+    shape: Row,
+    configs: list[Row],
+    *options: str,
+) -> list[Row]:
     named = [word for config in configs for word in ("--config", settings(config))]
     arguments = ["--device", bench.device, "--shape", settings(shape), "--time", "100ms", *named]
     return bench.run(environment, "race", spec, *arguments, *options).rows
 
 
 def compare_net_times(bench: Bench, environment: dict[str, str]) -> None:
-    cases = [("transpose", 128, TRANSPOSES), ("transpose", 1024, TRANSPOSES), ("sgemm", 64, PRODUCTS)]
+    cases = [
+        ("transpose", 128, TRANSPOSES),
+        ("transpose", 1024, TRANSPOSES),
+        ("sgemm", 64, PRODUCTS),
+    ]
     gaps = []
     print("kernel        n   time    net  graph")
     for name, size, configs in cases:
@@ -79,7 +90,9 @@ def compare_net_times(bench: Bench, environment: dict[str, str]) -> None:
             print(f"{name:9} {size:5} {row['time_us']:6.2f} {net:6.2f} {graph:6.2f}")
             if 1 <= graph <= 5:
                 gaps.append(net - graph)
-    print(f"net less graph, of {len(gaps)} kernels of 1 to 5 us: {min(gaps):.2f} to {max(gaps):.2f} us")
+    print(
+        f"net less graph, {len(gaps)} kernels of 1 to 5 us: {min(gaps):.2f} to {max(gaps):.2f} us"
+    )
 
 
 def stored_product(bench: Bench, environment: dict[str, str]) -> Launch:
@@ -100,7 +113,9 @@ def stored_product(bench: Bench, environment: dict[str, str]) -> Launch:
 def compare_sustained(bench: Bench, environment: dict[str, str], repeats: int) -> None:
     spec = SOURCE / "configs" / "half_gemm.yaml"
     bench.run(environment, "import", SOURCE / "configs" / "winners" / "h100.json")
-    (tuned,) = bench.tune(environment, spec, "--shape", settings(PRODUCT_SHAPE), "--time", "4s").rows
+    (tuned,) = bench.tune(
+        environment, spec, "--shape", settings(PRODUCT_SHAPE), "--time", "4s"
+    ).rows
     launch = stored_product(bench, environment)
     rows = []
     for _ in range(repeats):

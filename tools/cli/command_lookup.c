@@ -5,11 +5,12 @@
 #include "tools/cli/cli.h"
 #include "tools/cli/table.h"
 #include "tuner/base/json.h"
+#include "tuner/model/metrics.h"
 #include "tuner/model/value.h"
 #include "tuner/operation/formula.h"
 
 typedef struct lookup_request {
-    const char *kernel, *arch, *device, *shape, *path;
+    const char *kernel, *arch, *device, *shape, *path, *objective;
     int64_t compute_units;
     bool wants_default, strict, plain, json;
 } lookup_request;
@@ -130,6 +131,10 @@ static tsm_status look_up(const lookup_request *request, tsm_arena *arena, tsm_e
     tsm_store *store;
     tsm_message message;
     unsigned flags = request->plain ? 0 : TSM_OPERATIONS;
+    tsm_objective objective;
+    TSM_TRY(tsm_objective_parse(request->objective, &objective, error));
+    if (objective == TSM_OBJECTIVE_SUSTAINED) flags |= TSM_FOR_SUSTAINED;
+    if (objective == TSM_OBJECTIVE_ENERGY) flags |= TSM_FOR_ENERGY;
     if (request->strict) flags |= TSM_STRICT;
     const tsm_result result =
         tsm_store_open(tsm_cli_database(request->path), flags, &store, &message);
@@ -150,6 +155,8 @@ static int run(const tsm_command *command, int argc, char **argv) {
         {"--default", TSM_OPTION_FLAG, &request.wants_default, NULL, "ask for the spec's default"},
         {"--strict", TSM_OPTION_FLAG, &request.strict, NULL,
          "refuse a shape outside the verified range"},
+        {"--objective", TSM_OPTION_TEXT, &request.objective, "NAME",
+         "prefer the winners by sustained or energy, where they are stored"},
         {"--plain", TSM_OPTION_FLAG, &request.plain, NULL,
          "only a choice that is one plain launch"},
         TSM_OPTION_DB(&request.path),

@@ -3,12 +3,13 @@
 #include <string.h>
 
 #include "db/scope.h"
+#include "tools/cli/metrics_output.h"
 #include "tools/cli/stored.h"
-#include "tools/cli/table.h"
 #include "tuner/base/json.h"
 
 typedef struct winner_listing {
     tsm_db *db;
+    tsm_objective objective;
     bool json;
     tsm_text line;
     tsm_table table;
@@ -47,6 +48,8 @@ static void add_json(const shown_winner *shown, tsm_text *json) {
     tsm_settings_text_json(winner->config, json, "best");
     tsm_settings_text_json(winner->config, json, "config");
     tsm_stored_measurement_json(&winner->timing, &winner->resources, &winner->provenance, json);
+    tsm_json_string(json, "objective", tsm_objective_name(tsm_winner_objective(winner->kind)));
+    tsm_metrics_json(&winner->metrics, json);
     tsm_settings_text_json(winner->default_config, json, "default");
     tsm_json_number(json, "default_time_us", winner->default_time_us);
     tsm_json_number(json, "speedup", winner->default_time_us / time_us);
@@ -84,6 +87,10 @@ static void add_notes(const shown_winner *shown, tsm_text *notes) {
         add_note(notes, true, "withdrawn: ");
         tsm_text_add(notes, shown->scope.withdrawn);
         return;
+    }
+    if (!isnan(tsm_metric_value(&winner->metrics, TSM_SUSTAINED_TIME))) {
+        add_note(notes, true, "sustained ");
+        tsm_metrics_describe_load(&winner->metrics, notes);
     }
     add_note(notes, !winner->provenance.verified, "unverified");
     add_note(notes, *winner->weak_check, "weak check");
@@ -128,10 +135,12 @@ static void add_row(const shown_winner *shown, tsm_table *table) {
     tsm_table_end_row(table);
 }
 
-static tsm_status read_shown(tsm_db *db, tsm_arena *arena, shown_winner *shown, tsm_error *error) {
+static tsm_status read_shown(tsm_db *db, tsm_objective objective, tsm_arena *arena,
+                             shown_winner *shown, tsm_error *error) {
     const tsm_db_problem *problem = shown->problem;
     const tsm_winner_scope *scope = &shown->scope;
-    TSM_TRY(tsm_db_get_winner(db, problem->id, arena, &shown->best, error));
+    TSM_TRY(tsm_db_get_winner_of_kind(db, problem->id, tsm_winner_kind_of(objective, false), arena,
+                                      &shown->best, error));
     TSM_TRY(tsm_db_winner_scope(db, problem, &shown->best, arena, &shown->scope, error));
     if (scope->has_range) {
         shown->range.dimensions = scope->range.dimensions;
@@ -140,8 +149,8 @@ static tsm_status read_shown(tsm_db *db, tsm_arena *arena, shown_winner *shown, 
     for (size_t i = 0; i < shown->range.count; i++)
         if (!(scope->recipe->fixed_dimensions >> i & 1))
             shown->range.names[i] = scope->recipe->dimensions[i];
-    const tsm_status status =
-        tsm_db_get_winner_of_kind(db, problem->id, TSM_WINNER_PLAIN, arena, &shown->plain, error);
+    const tsm_status status = tsm_db_get_winner_of_kind(
+        db, problem->id, tsm_winner_kind_of(objective, true), arena, &shown->plain, error);
     return status == TSM_ERROR_NOT_FOUND ? TSM_OK : status;
 }
 
@@ -149,7 +158,7 @@ static tsm_status list_winner(void *user, const tsm_db_problem *problem, tsm_err
     winner_listing *listing = user;
     tsm_arena arena = {0};
     shown_winner shown = {problem};
-    tsm_status status = read_shown(listing->db, &arena, &shown, error);
+    tsm_status status = read_shown(listing->db, listing->objective, &arena, &shown, error);
     if (status == TSM_OK) listing->listed++;
     if (status == TSM_OK && listing->json) {
         add_json(&shown, &listing->line);
@@ -172,9 +181,13 @@ static tsm_status list_winners(winner_listing *listing, const char *path,
 static int run(const tsm_command *command, int argc, char **argv) {
     winner_listing listing = {0};
     tsm_db_filter filter = {0};
-    const char *path = NULL;
-    const tsm_option options[] = {
-        TSM_OPTIONS_FILTER(&filter), TSM_OPTION_DB(&path), TSM_OPTION_JSON(&listing.json), {0}};
+    const char *path = NULL, *objective = NULL;
+    const tsm_option options[] = {TSM_OPTIONS_FILTER(&filter),
+                                  {"--objective", TSM_OPTION_TEXT, &objective, "NAME",
+                                   "list the winners by time (the default), sustained or energy"},
+                                  TSM_OPTION_DB(&path),
+                                  TSM_OPTION_JSON(&listing.json),
+                                  {0}};
     tsm_words operands;
     tsm_cli_parse(command, argc, argv, options, 0, 1, &operands);
     if (operands.count) filter.kernel = operands.items[0];
@@ -182,6 +195,7 @@ static int run(const tsm_command *command, int argc, char **argv) {
     tsm_error error;
     tsm_text shape = {0};
     tsm_status status = tsm_stored_tidy_filter(&filter, &shape, &error);
+    if (status == TSM_OK) status = tsm_objective_parse(objective, &listing.objective, &error);
     if (status == TSM_OK) status = list_winners(&listing, tsm_cli_database(path), &filter, &error);
     tsm_db_close(listing.db);
     tsm_text_free(&listing.table.cells);

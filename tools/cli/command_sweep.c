@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "db/db.h"
-#include "tools/cli/cli.h"
+#include "tools/cli/measuring.h"
 #include "tools/cli/slurm_options.h"
 #include "tools/cli/sweep_output.h"
 #include "tools/cli/targets.h"
@@ -16,7 +16,9 @@ typedef struct sweeping {
     const char *database;
     int64_t jobs, compile_tasks;
     double seconds;
-    bool no_prior;
+    const char *objective_name;
+    tsm_objective objective;
+    bool no_prior, sustained;
 
     double start;
     tsm_arena arena;
@@ -44,6 +46,8 @@ static tsm_status sweep_here(sweeping *self, tsm_shard shard, tsm_error *error) 
                                             : left > 0     ? left
                                                            : 1e-9,
                                  .jobs = self->jobs < INT16_MAX ? (int)self->jobs : INT16_MAX,
+                                 .objective = self->objective,
+                                 .sustained = self->sustained,
                                  .no_prior = self->no_prior,
                                  .interrupt = tsm_cli_catch_interrupts()};
     tsm_sweep_output_attach(&self->output, &options);
@@ -80,9 +84,10 @@ static tsm_status check_for_slurm(sweeping *self, const tsm_slurm_request *reque
 
 static tsm_status sweep_on_slurm(sweeping *self, const tsm_option *options, tsm_error *error) {
     static const char *const for_sweep[] = {
-        "--device", "--strategy",     "--budget", "--patience", "--time",
-        "--seed",   "--no-prior",     "--cache",  "--timeout",  "--compile-timeout",
-        "--jobs",   "--max-binaries", "--json",   NULL};
+        "--device", "--strategy",     "--budget", "--patience",  "--time",
+        "--seed",   "--no-prior",     "--cache",  "--timeout",   "--compile-timeout",
+        "--jobs",   "--max-binaries", "--json",   "--sustained", "--objective",
+        NULL};
     static const char *const for_compile[] = {
         "--target", "--strategy", "--budget", "--seed", "--compile-timeout", "--json", NULL};
     tsm_words sweep_options = {0}, compile_options = {0};
@@ -109,6 +114,7 @@ static tsm_status sweep(sweeping *self, const tsm_option *options, tsm_error *er
     const char *cache = self->overrides.cache;
     if (cache && strcmp(cache, "cold") != 0 && strcmp(cache, "warm") != 0)
         return tsm_fail(error, TSM_ERROR_INPUT, "--cache takes cold or warm, not '%s'", cache);
+    TSM_TRY(tsm_objective_parse(self->objective_name, &self->objective, error));
     TSM_TRY(tsm_slurm_flags_check(&self->slurm, &self->operands, error));
     if (!self->slurm.wanted && (self->merge_options.count || self->targets.count))
         return tsm_fail(error, TSM_ERROR_INPUT, "--target and --merge-sbatch need --slurm");
@@ -141,6 +147,7 @@ static int run(const tsm_command *command, int argc, char **argv) {
         {"--seed", TSM_OPTION_INTEGER, &given->seed, "S", "the searches' seed (0)"},
         {"--no-prior", TSM_OPTION_FLAG, &self.no_prior, NULL,
          "learn nothing from other shapes and devices"},
+        TSM_OPTIONS_OBJECTIVE(&self.sustained, &self.objective_name),
         {"--cache", TSM_OPTION_TEXT, &given->cache, "cold|warm", "as for tune"},
         {"--timeout", TSM_OPTION_SECONDS, &given->timeout, "TIME", "as for tune"},
         {"--compile-timeout", TSM_OPTION_SECONDS, &given->compile_timeout, "TIME", "as for tune"},

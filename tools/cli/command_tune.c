@@ -23,12 +23,13 @@ static const double shares_of_range = 8;
 typedef struct tuning {
     tsm_words given_shapes, given_ranges;
     tsm_measuring measuring;
-    const char *database, *strategy, *misses, *log_path, *caller;
+    const char *database, *strategy, *misses, *log_path, *caller, *objective_name;
     int64_t budget, seed, most_binaries;
     double seconds;
-    bool json, no_prior, retry;
+    bool json, no_prior, retry, sustained;
 
     double start;
+    tsm_objective objective;
     tsm_arena arena;
     tsm_spec *spec;
     tsm_agenda agenda;
@@ -120,6 +121,8 @@ static tsm_tune_options options_for(tuning *self, double part) {
                               .seconds = self->seconds > 0 ? fmax(share, 1e-3) : 0,
                               .spare_seconds = fmax(0, left - share),
                               .seed = (uint64_t)self->seed,
+                              .objective = self->objective,
+                              .sustained = self->sustained,
                               .no_prior = self->no_prior,
                               .retry = self->retry,
                               .progress = on_progress,
@@ -213,6 +216,7 @@ static tsm_status tune(tuning *self, const char *spec_path, tsm_error *error) {
     if (self->misses && self->given_shapes.count)
         return tsm_fail(error, TSM_ERROR_INPUT, "give --shape or --misses, not both");
     TSM_TRY(tsm_measuring_options(&self->measuring, &options, error));
+    TSM_TRY(tsm_objective_parse(self->objective_name, &self->objective, error));
     TSM_TRY(tsm_search_check_name(self->strategy, error));
     if (self->caller) prctl(PR_SET_PDEATHSIG, SIGTERM);
     TSM_TRY(tsm_spec_load_for_caller(spec_path, self->caller, &self->spec, error));
@@ -250,6 +254,7 @@ static int run(const tsm_command *command, int argc, char **argv) {
         {"--no-prior", TSM_OPTION_FLAG, &self.no_prior, NULL,
          "learn nothing from other shapes and devices"},
         {"--retry", TSM_OPTION_FLAG, &self.retry, NULL, "try stored failures again"},
+        TSM_OPTIONS_OBJECTIVE(&self.sustained, &self.objective_name),
         TSM_OPTIONS_MEASURING(&self.measuring),
         {"--log", TSM_OPTION_TEXT, &self.log_path, "FILE", "append a JSON line as each trial ends"},
         {"--caller", TSM_OPTION_TEXT, &self.caller, "FILE", "for the Python package's own use"},

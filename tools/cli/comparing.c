@@ -15,6 +15,7 @@ tsm_status tsm_comparing_open(tsm_comparing *options, const char *kernel, tsm_ca
         .price_count = options->prices.count,
     };
     *catalog = (tsm_catalog){0};
+    TSM_TRY(tsm_objective_parse(options->objective, &wanted.objective, error));
     tsm_text shape = {0};
     tsm_status status = tsm_stored_tidy_filter(&wanted.filter, &shape, error);
     if (status == TSM_OK) status = tsm_catalog_open(&wanted, catalog, error);

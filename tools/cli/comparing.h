@@ -7,7 +7,7 @@
 
 typedef struct tsm_comparing {
     tsm_words databases, prices, targets;
-    const char *shape, *baseline, *weights;
+    const char *shape, *baseline, *weights, *objective;
     int64_t most_explained;
     tsm_explainer_options explaining; /* its targets live in the catalog */
 } tsm_comparing;
@@ -23,6 +23,8 @@ typedef struct tsm_comparing {
          "the device that the others are set against (the first of NVIDIA's)"},                    \
         {"--weights", TSM_OPTION_TEXT, &(options)->weights, "CAPTURE",                             \
          "also weigh the kernels by a capture's shares of the time"},                              \
+        {"--objective", TSM_OPTION_TEXT, &(options)->objective, "NAME",                            \
+         "compare the winners by time (the default), sustained or energy"},                        \
         {"--target", TSM_OPTION_LIST, &(options)->targets, "ARCH,...",                             \
          "also explain the baseline's winner for these, which were not measured"},                 \
         {"--spec", TSM_OPTION_TEXT, &(options)->explaining.spec_path, "FILE",                      \

@@ -21,6 +21,13 @@ typedef struct tsm_measuring {
     {"--compile-timeout", TSM_OPTION_SECONDS, &(given)->compile_timeout, "TIME",                   \
      "the limit for one compile (2m, or 5 times a given --timeout)"},                              \
     {"-j|--jobs", TSM_OPTION_COUNT, &(given)->jobs, "J", "compile processes (one a core)"}
+
+/* For the commands that choose winners. */
+#define TSM_OPTIONS_OBJECTIVE(sustained, objective)                                                \
+    {"--sustained", TSM_OPTION_FLAG, sustained, NULL,                                              \
+     "measure the finalists under continuous load: time, clock, power and energy"},                \
+    {"--objective", TSM_OPTION_TEXT, objective, "NAME",                                            \
+     "choose the winner by time (the default), sustained or energy"}
 // clang-format on
 
 /* Also starts catching interrupts. Warnings go to standard error. */

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "tools/cli/metrics_output.h"
 #include "tools/cli/stored.h"
 #include "tuner/base/json.h"
 #include "tuner/base/number.h"
@@ -51,6 +52,42 @@ static void add_rates(const tsm_tune_result *result, tsm_text *text) {
         tsm_text_format(text, ", %.0f%% occupancy", 100 * resources->occupancy);
 }
 
+static void add_metrics(const tsm_spec *spec, const tsm_tune_result *result, tsm_text *text) {
+    char time[32];
+    const double sustained_us = tsm_metric_value(&result->metrics, TSM_SUSTAINED_TIME);
+    if (tsm_metric_show(&result->metrics, TSM_NET_TIME, time))
+        tsm_text_format(text, "\n  net time   %s, without the cost of timing a launch", time);
+    if (isnan(sustained_us)) return;
+    tsm_text_add(text, "\n  sustained  ");
+    tsm_metrics_describe_load(&result->metrics, text);
+    if (result->flops > 0)
+        tsm_text_format(text, ", %.4g TFLOP/s", result->flops / sustained_us / 1e6);
+    tsm_text_format(text, "\n  objective  %s", tsm_objective_name(result->objective));
+    for (size_t i = 0; i < result->finalist_count; i++) {
+        tsm_text_add(text, "\n  finalist   ");
+        tsm_metrics_describe_load(&result->finalists[i].metrics, text);
+        tsm_text_add(text, " with ");
+        tsm_config_format(&spec->parameters, &result->finalists[i].config, text);
+    }
+}
+
+static void add_metrics_json(const tsm_spec *spec, const tsm_tune_result *result, tsm_text *json) {
+    const double sustained_us = tsm_metric_value(&result->metrics, TSM_SUSTAINED_TIME);
+    tsm_json_string(json, "objective", tsm_objective_name(result->objective));
+    tsm_metrics_json(&result->metrics, json);
+    tsm_json_number(json, "sustained_tflop_per_s", result->flops / sustained_us / 1e6);
+    tsm_json_number(json, "sustained_gb_per_s", result->bytes / sustained_us / 1e3);
+    tsm_json_open(json, "finalists", '[');
+    for (size_t i = 0; i < result->finalist_count; i++) {
+        tsm_json_open(json, NULL, '{');
+        tsm_config_json(&spec->parameters, &result->finalists[i].config, json, "config");
+        tsm_json_number(json, "time_us", result->finalists[i].time_us);
+        tsm_metrics_json(&result->finalists[i].metrics, json);
+        tsm_json_close(json, '}');
+    }
+    tsm_json_close(json, ']');
+}
+
 static tsm_named_range range_of(const tsm_spec *spec, const tsm_tune_result *result) {
     tsm_named_range range = {.dimensions = result->has_range ? result->range : NULL,
                              .count = spec->dimension_count};
@@ -87,6 +124,7 @@ void tsm_summary_text(const tsm_problem *problem, const tsm_tune_result *result,
     if (result->found) {
         add_winner(problem, result, text);
         add_rates(result, text);
+        add_metrics(problem->spec, result, text);
         add_range(problem->spec, result, text);
         add_plain(problem->spec, result, text);
     } else {
@@ -127,6 +165,7 @@ void tsm_summary_json(const tsm_problem *problem, const tsm_tune_result *result,
     tsm_json_number(json, "default_time_us", result->default_time_us);
     tsm_json_number(json, "tflop_per_s", result->flops / time_us / 1e6);
     tsm_json_number(json, "gb_per_s", result->bytes / time_us / 1e3);
+    add_metrics_json(spec, result, json);
     tsm_json_integer(json, "measured", (int64_t)result->measured);
     tsm_json_integer(json, "trials", (int64_t)result->trials);
     tsm_json_open(json, "statuses", '{');

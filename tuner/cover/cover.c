@@ -131,6 +131,10 @@ tsm_status tsm_cover(tsm_evaluator *evaluator, tsm_db *db, const tsm_spec *spec,
     if (!own.most_binaries) own.most_binaries = TSM_COVER_DEFAULT_BINARIES;
     tsm_covering covering = {evaluator, db, spec, range, &own, result};
     *result = (tsm_cover_result){tsm_empty_tune_result(spec), .mean_loss = NAN, .worst_loss = NAN};
+    if (own.tune.sustained || own.tune.objective != TSM_OBJECTIVE_TIME)
+        return tsm_fail(error, TSM_ERROR_INPUT,
+                        "a range is covered by the time alone; --sustained and --objective are for "
+                        "single shapes");
     tsm_covering_start(&covering);
     const tsm_status status = cover(&covering, error);
     const tsm_tune_result *totals = &covering.totals;

@@ -174,7 +174,7 @@ static tsm_status arrange(tsm_catalog *catalog, const char *baseline, tsm_error 
 
 tsm_status tsm_catalog_open(const tsm_catalog_options *options, tsm_catalog *catalog,
                             tsm_error *error) {
-    *catalog = (tsm_catalog){0};
+    *catalog = (tsm_catalog){.objective = options->objective};
     catalog->databases = tsm_arena_array(&catalog->arena, options->path_count, sizeof(tsm_db *));
     if (!catalog->databases) return tsm_fail_memory(error);
     for (size_t i = 0; i < options->path_count; i++) {

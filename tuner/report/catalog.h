@@ -26,10 +26,12 @@ typedef struct tsm_catalog_options {
     const char *baseline;      /* a device; NULL takes the first of NVIDIA's, or else the first */
     const char *const *prices; /* DEVICE=RATE */
     size_t price_count;
+    tsm_objective objective;
 } tsm_catalog_options;
 
 typedef struct tsm_catalog {
     tsm_arena arena;
+    tsm_objective objective; /* whose winners are compared, where a device has them */
     tsm_db **databases;
     size_t database_count;
     tsm_catalog_device *devices; /* the baseline comes first */

@@ -125,11 +125,30 @@ static void set_against_baseline(tsm_comparison *self) {
     }
 }
 
+/* The soundest first, since a price is paid for continuous work, which no timer slows. Past the
+ * last is the plain time. */
+static const tsm_metric cost_metrics[] = {TSM_SUSTAINED_TIME, TSM_NET_TIME};
+
+static double costed_time(const tsm_standing *standing, size_t choice) {
+    if (choice == TSM_COUNT(cost_metrics)) return standing->winner.timing.time_us;
+    return tsm_metric_value(&standing->winner.metrics, cost_metrics[choice]);
+}
+
+static bool all_winners_have(const tsm_comparison *self, size_t choice) {
+    for (const tsm_standing *next = self->standings; next < self->standings + self->count; next++)
+        if (next->winner.config && isnan(costed_time(next, choice))) return false;
+    return true;
+}
+
 static void find_costs(tsm_comparison *self) {
-    size_t priced = 0;
+    size_t priced = 0, choice = 0;
+    while (choice < TSM_COUNT(cost_metrics) && !all_winners_have(self, choice)) choice++;
+    self->cost_basis =
+        choice < TSM_COUNT(cost_metrics) ? tsm_metric_name(cost_metrics[choice]) : "time_us";
     for (tsm_standing *next = self->standings; next < self->standings + self->count; next++) {
         /* A million launches of one microsecond take a second. */
-        next->cost_per_million = next->winner.timing.time_us * next->device->price / 3600;
+        next->costed_time_us = costed_time(next, choice);
+        next->cost_per_million = next->costed_time_us * next->device->price / 3600;
         if (isnan(next->cost_per_million)) continue;
         if (!priced++) self->price_basis = self->cheapest = next;
         if (next->cost_per_million < self->cheapest->cost_per_million) self->cheapest = next;
@@ -137,7 +156,7 @@ static void find_costs(tsm_comparison *self) {
     if (priced < 2) self->cheapest = NULL;
     const double basis = self->price_basis ? self->price_basis->cost_per_million : NAN;
     for (tsm_standing *next = self->standings; next < self->standings + self->count; next++)
-        next->break_even_price = basis * 3600 / next->winner.timing.time_us;
+        next->break_even_price = basis * 3600 / next->costed_time_us;
 }
 
 static tsm_status build(tsm_comparison *self, size_t first, size_t end, tsm_error *error) {

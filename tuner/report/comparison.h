@@ -20,7 +20,7 @@ typedef struct tsm_standing {
     double peak_flops, peak_bytes, roofline_fraction;
     const char *bound;                        /* "compute", "memory" or NULL */
     double recovered_ported, recovered_tuned; /* of the baseline's speed */
-    double cost_per_million, break_even_price;
+    double costed_time_us, cost_per_million, break_even_price;
     double portable_fraction;
 } tsm_standing;
 
@@ -59,6 +59,7 @@ typedef struct tsm_comparison {
     tsm_standing *standings; /* the baseline comes first */
     size_t count;
     tsm_transfer *transfers;         /* from * count + to */
+    const char *cost_basis;          /* the name of the figure that costs follow from */
     const tsm_standing *price_basis; /* the first with a price, which the others break even with */
     const tsm_standing *cheapest;    /* NULL unless two have a cost */
 

@@ -44,6 +44,8 @@ static void device_json(const tsm_standing *it, tsm_text *json) {
 #define ROW(name, value) tsm_json_number(json, name, value);
     FIGURES(ROW)
 #undef ROW
+    tsm_metrics_json(&it->winner.metrics, json);
+    tsm_json_string(json, "objective", tsm_objective_name(tsm_winner_objective(it->winner.kind)));
     tsm_json_string(json, "bound", it->bound);
     tsm_json_string(json, "origin", it->winner.provenance.origin);
     tsm_json_string(json, "method", it->winner.provenance.method);
@@ -104,6 +106,7 @@ void tsm_comparison_json(const tsm_comparison *comparison, tsm_text *json, const
     tsm_settings_text_json(comparison->portable, json, "config");
     tsm_json_number(json, "worst_fraction", comparison->worst_fraction);
     tsm_json_close(json, '}');
+    tsm_json_string(json, "cost_basis", comparison->cost_basis);
     tsm_json_string(json, "cheapest", cheapest ? cheapest->device->label : NULL);
     remarks_json(comparison, json);
     tsm_explained_json(comparison->explained, json, "explanations");
@@ -134,7 +137,8 @@ void tsm_comparison_csv_header(const tsm_catalog *catalog, tsm_text *csv) {
     }
     csv->failed |= name.failed;
     tsm_text_free(&name);
-    tsm_text_add(csv, ",command");
+    tsm_text_add(csv, ",command,cost_basis");
+    for (tsm_metric i = 0; i < TSM_METRIC_COUNT; i++) add_text(csv, tsm_metric_name(i));
 }
 
 static void add_transfers_to(const tsm_comparison *comparison, size_t to, tsm_text *csv) {
@@ -169,5 +173,8 @@ void tsm_comparison_csv(const tsm_comparison *comparison, tsm_text *csv) {
         add_text(csv, comparison->standings->device->label);
         add_text(csv, comparison->portable);
         add_transfers_to(comparison, i, csv);
+        add_text(csv, comparison->cost_basis);
+        for (tsm_metric metric = 0; metric < TSM_METRIC_COUNT; metric++)
+            add_number(csv, tsm_metric_value(&it->winner.metrics, metric));
     }
 }

@@ -55,13 +55,21 @@ static tsm_status visit_trial(void *user, const tsm_db_trial *trial, tsm_error *
     return TSM_OK;
 }
 
+static tsm_status read_winner(tsm_comparison *comparison, const tsm_catalog_entry *entry,
+                              tsm_db_winner *winner, tsm_error *error) {
+    const tsm_winner_kind kind = tsm_winner_kind_of(comparison->catalog->objective, false);
+    const tsm_status status = tsm_db_get_winner_of_kind(entry->db, entry->problem.id, kind,
+                                                        &comparison->arena, winner, error);
+    if (status != TSM_ERROR_NOT_FOUND || kind == TSM_WINNER_BEST) return status;
+    return tsm_db_get_winner(entry->db, entry->problem.id, &comparison->arena, winner, error);
+}
+
 static tsm_status choose_entry(loading *self, const tsm_catalog_entry *entries, size_t count,
                                tsm_error *error) {
     tsm_standing *standing = self->standing;
     for (size_t i = 0; i < count; i++) {
         const tsm_status status =
-            tsm_db_get_winner(entries[i].db, entries[i].problem.id, &self->comparison->arena,
-                              &standing->winner, error);
+            read_winner(self->comparison, &entries[i], &standing->winner, error);
         if (status == TSM_ERROR_NOT_FOUND) continue;
         standing->entry = &entries[i];
         self->stored_winner = true;

@@ -105,6 +105,8 @@ CELL(portable_cell, shaded(phrases, it->portable_fraction))
 CELL(ported_cell, recovered(phrases, it->recovered_ported))
 CELL(tuned_cell, recovered(phrases, it->recovered_tuned))
 CELL(price_cell, plain(tsm_phrase_amount(phrases, it->device->price)))
+CELL(costed_time_cell, plain(tsm_phrase_time(phrases, it->costed_time_us)))
+CELL(objective_cell, plain(tsm_objective_name(tsm_winner_objective(it->winner.kind))))
 CELL(cost_cell, plain(tsm_phrase_amount(phrases, it->cost_per_million)))
 CELL(break_even_cell, plain(tsm_phrase_amount(phrases, it->break_even_price)))
 
@@ -148,6 +150,22 @@ static void add_winners(layout *self) {
     }
 }
 
+/* A row for each that any device has. */
+static void add_metrics(layout *self) {
+    static const char *const labels[TSM_METRIC_COUNT] = {
+        "Net time", "Sustained time", "Sustained clock", "Power", "Energy of a launch"};
+    for (tsm_metric metric = 0; metric < TSM_METRIC_COUNT; metric++) {
+        tsm_sheet_row *row = NULL;
+        for (size_t i = 0; i < self->comparison->count; i++) {
+            char shown[32];
+            if (!tsm_metric_show(&self->comparison->standings[i].winner.metrics, metric, shown))
+                continue;
+            if (!row) row = begin_row(self, labels[metric]);
+            if (row) row->cells[i] = plain(tsm_phrase(&self->phrases, "%s", shown));
+        }
+    }
+}
+
 static void add_speed(layout *self) {
     begin_section(self, "speed", "Speed", NULL);
     add_row(self, "Time", time_cell);
@@ -157,6 +175,7 @@ static void add_speed(layout *self) {
     if (any_has(self, flops_cell) || !has_bytes) add_row(self, "Rate", flops_cell);
     if (has_bytes) add_row(self, "Bandwidth", bytes_cell);
     add_row(self, "Share of the roofline", roofline_cell);
+    add_metrics(self);
 }
 
 static void add_resources(layout *self) {
@@ -193,6 +212,7 @@ static void add_costs(layout *self) {
     const tsm_comparison *comparison = self->comparison;
     begin_section(self, "cost", "Cost", NULL);
     add_row(self, "Price per hour", price_cell);
+    add_row(self, tsm_phrase(&self->phrases, "By %s", comparison->cost_basis), costed_time_cell);
     tsm_sheet_row *row = begin_row(self, "Per million launches");
     for (size_t i = 0; row && i < comparison->count; i++) {
         row->cells[i] = cost_cell(&self->phrases, &comparison->standings[i]);
@@ -232,6 +252,8 @@ tsm_status tsm_sheet_build(const tsm_comparison *comparison, tsm_arena *arena,
     add_row(&self, "Architecture", arch_cell);
     add_row(&self, "Origin", origin_cell);
     add_row(&self, "Timing method", method_cell);
+    if (comparison->catalog->objective != TSM_OBJECTIVE_TIME)
+        add_row(&self, "Objective", objective_cell);
     add_row(&self, "Trials that passed", trials_cell);
     return tsm_phrases_status(&self.phrases, error);
 }

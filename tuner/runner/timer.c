@@ -137,9 +137,9 @@ tsm_status tsm_timer_collect(tsm_timer *timer, tsm_error *error) {
 }
 
 tsm_status tsm_timer_overhead(tsm_timer *timer, double *microseconds, tsm_error *error) {
-    enum { SAMPLES = 31 };
     tsm_samples samples = {0};
-    for (int i = 0; i < SAMPLES; i++) TSM_TRY(tsm_timer_queue(timer, NULL, &samples, error));
+    for (int left = timer->is_flush_slow ? 1 : 31; left > 0; left--)
+        TSM_TRY(tsm_timer_queue(timer, NULL, &samples, error));
     TSM_TRY(tsm_timer_collect(timer, error));
     *microseconds = tsm_samples_timing(&samples).time_us;
     return TSM_OK;

@@ -114,6 +114,8 @@ static tsm_tune_options options_for(tsm_device_thread *thread, const taken_job *
                                 .budget = (size_t)settings->budget,
                                 .seconds = settings->seconds,
                                 .seed = settings->seed < 0 ? 0 : (uint64_t)settings->seed,
+                                .objective = thread->sweep->options->objective,
+                                .sustained = thread->sweep->options->sustained,
                                 .no_prior = thread->sweep->options->no_prior,
                                 .time_is_a_cap = !settings->seconds,
                                 .progress = on_progress,

@@ -43,7 +43,8 @@ typedef struct tsm_sweep_options {
     tsm_shard shard;
     double seconds; /* for the whole sweep; 0 is no limit */
     int jobs;       /* compile processes for all the devices together; 0 is one per core */
-    bool no_prior;
+    tsm_objective objective;
+    bool sustained, no_prior;
     const atomic_int *interrupt;
     tsm_status (*report)(void *user, const tsm_sweep_report *report, const tsm_sweep_totals *totals,
                          tsm_error *error);

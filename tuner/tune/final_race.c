@@ -2,8 +2,13 @@
 
 #include <math.h>
 
+#include "tuner/tune/under_load.h"
+
 enum { MOST_FINALISTS = 8 };
 static const double shortest_race = 0.2, longest_race = 2.5, given_race = 0.05;
+
+/* A slower configuration may well draw less power, or keep a higher clock. */
+static const double margin_under_load = 1.3;
 
 bool tsm_config_is_plain(const tsm_problem *problem, const tsm_config *config) {
     tsm_call call;
@@ -11,7 +16,7 @@ bool tsm_config_is_plain(const tsm_problem *problem, const tsm_config *config) {
 }
 
 static bool may_win(const tsm_run *run, tsm_winner_kind kind, const tsm_config *config) {
-    return kind == TSM_WINNER_BEST || tsm_config_is_plain(run->problem, config);
+    return !tsm_winner_is_plain(kind) || tsm_config_is_plain(run->problem, config);
 }
 
 /* Returns the configuration's lane. */
@@ -33,7 +38,9 @@ static tsm_status enter_finalists(const tsm_run *run, tsm_winner_kind kind, tsm_
     const double affordable = tsm_run_seconds_left(run) / (3e-6 * run->best_us);
     const size_t most = (size_t)fmax(1, fmin(affordable, MOST_FINALISTS));
     size_t chosen[MOST_FINALISTS];
-    const size_t chosen_count = tsm_select_fastest(times, count, TSM_FINALIST_MARGIN, most, chosen);
+    const double margin =
+        tsm_winner_objective(kind) == TSM_OBJECTIVE_TIME ? TSM_FINALIST_MARGIN : margin_under_load;
+    const size_t chosen_count = tsm_select_fastest(times, count, margin, most, chosen);
     for (size_t i = 0; i < chosen_count; i++) enter(race, &run->configs[chosen[i]]);
     free(times);
     return TSM_OK;
@@ -55,7 +62,8 @@ static size_t select_lane(const tsm_run *run, tsm_winner_kind kind, const tsm_fi
     for (size_t lane = 0; lane < race->count; lane++) {
         if (!tsm_trial_can_win(&race->trials[lane])) continue;
         if (!may_win(run, kind, &race->configs[lane])) continue;
-        contenders[lane].timing = race->trials[lane].timing;
+        contenders[lane].timing = tsm_figure_for(
+            tsm_winner_objective(kind), &race->trials[lane].timing, &race->trials[lane].metrics);
         contenders[lane].is_incumbent = lane == incumbent_lane;
     }
     return tsm_select_winner(contenders, TSM_NO_LANE);
@@ -75,6 +83,8 @@ static tsm_status race_once(tsm_run *run, tsm_winner_kind kind, tsm_final_race *
         race->default_lane = enter(race, &run->default_config);
     TSM_TRY(tsm_evaluation_race(run->evaluation, race->configs, race->count, race_length(run, race),
                                 race->trials, NULL, error));
+    if (tsm_run_wants_load(run))
+        TSM_TRY(tsm_run_measure_under_load(run, race->configs, race->trials, race->count, error));
     for (size_t lane = 0; lane < race->count; lane++)
         if (!tsm_trial_can_win(&race->trials[lane]))
             TSM_TRY(tsm_run_fail_trial(run, &race->configs[lane], &race->trials[lane], error));

@@ -17,7 +17,7 @@ typedef struct tsm_final_race {
     size_t winner, default_lane; /* or TSM_NO_LANE */
 } tsm_final_race;
 
-/* For TSM_WINNER_PLAIN, only plain launches can win. There is no winner if none passes. */
+/* For a plain kind, only plain launches can win. There is no winner if none passes. */
 tsm_status tsm_run_final_race(tsm_run *run, tsm_winner_kind kind, tsm_final_race *race,
                               tsm_error *error);
 

@@ -22,6 +22,8 @@ typedef struct tsm_tune_options {
     double seconds;       /* 0 is no limit */
     double spare_seconds; /* may be spent besides, for as long as no trial has passed */
     uint64_t seed;
+    tsm_objective objective; /* the search goes by the time; this chooses among its finalists */
+    bool sustained; /* measure the finalists under continuous load, as any other objective does */
     bool no_prior;
     bool retry;         /* forget the stored trials that failed */
     bool time_is_a_cap; /* with no budget, the search may stop before `seconds` are up */
@@ -36,12 +38,20 @@ typedef struct tsm_tune_options {
     void *user;
 } tsm_tune_options;
 
+typedef struct tsm_finalist {
+    tsm_config config;
+    double time_us;
+    tsm_metrics metrics;
+} tsm_finalist;
+
 typedef struct tsm_tune_result {
     bool found;       /* false: no configuration passed */
     bool interrupted; /* the best so far was stored, without a race */
     bool verified, exact_only;
     tsm_config best;
+    tsm_objective objective; /* that chose it */
     tsm_timing timing;
+    tsm_metrics metrics;
     tsm_resources resources;
     double default_time_us; /* NaN if the default is not valid here, or failed */
     double flops, bytes;    /* NaN if the spec does not say */
@@ -61,6 +71,9 @@ typedef struct tsm_tune_result {
     tsm_dimension_range range[TSM_MAX_DIMENSIONS];
     size_t probes; /* other shapes that this run tried its winners at */
     double probe_seconds;
+
+    tsm_finalist finalists[TSM_MAX_RACERS]; /* those that this run measured under load */
+    size_t finalist_count;
 } tsm_tune_result;
 
 /* Before anything is known. */

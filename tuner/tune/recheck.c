@@ -172,6 +172,7 @@ static tsm_status describe_today(rechecking *self, winner_check *check, tsm_erro
     *today = (tsm_db_winner){.config = stored->config,
                              .timing = check->trials[WINNER].timing,
                              .resources = check->trials[WINNER].resources,
+                             .metrics = stored->metrics,
                              .ties = same_problem ? stored->ties : "",
                              .kind = check->kind,
                              .raced = same_problem && stored->raced,
@@ -180,6 +181,7 @@ static tsm_status describe_today(rechecking *self, winner_check *check, tsm_erro
                              .weak_check = tsm_evaluation_weakness(check->evaluation),
                              .region = stored->region,
                              .rules_checksum = stored->rules_checksum};
+    tsm_metrics_add(&today->metrics, &check->trials[WINNER].metrics);
     TSM_TRY(tsm_provenance_of(self->evaluator, &check->problem, &check->arena, &today->provenance,
                               error));
     TSM_TRY(tsm_fetch_code(check->evaluation, check->configs, &check->arena, &today->code, error));

@@ -14,6 +14,9 @@ static tsm_status take_steps(tsm_run *run, tsm_error *error) {
 }
 
 static tsm_status tune(tsm_run *run, tsm_error *error) {
+    if (run->options->objective == TSM_OBJECTIVE_ENERGY &&
+        run->problem->device.vendor == TSM_VENDOR_CPU)
+        return tsm_fail(error, TSM_ERROR_INPUT, "the cpu device reports no energy");
     TSM_TRY(tsm_run_open(run, error));
     const tsm_status status = take_steps(run, error);
     if (status != TSM_ERROR_INTERRUPTED) return status;

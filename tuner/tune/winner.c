@@ -6,6 +6,7 @@
 #include "tuner/base/clock.h"
 #include "tuner/tune/final_race.h"
 #include "tuner/tune/stored.h"
+#include "tuner/tune/under_load.h"
 #include "tuner/tune/verify_range.h"
 
 static size_t count_lines(const char *text) {
@@ -16,14 +17,17 @@ static size_t count_lines(const char *text) {
 
 static void report_winner(tsm_run *run, const tsm_config *config, const tsm_db_winner *winner) {
     tsm_tune_result *result = run->result;
-    if (winner->kind == TSM_WINNER_PLAIN) {
+    if (tsm_winner_is_plain(winner->kind)) {
         result->plain = *config;
         result->plain_time_us = winner->timing.time_us;
         return;
     }
     result->found = true;
     result->best = *config;
+    result->objective = tsm_winner_objective(winner->kind);
     result->timing = winner->timing;
+    result->metrics = winner->metrics;
+    result->plain_time_us = NAN;
     result->resources = winner->resources;
     result->exact_only = winner->exact_only;
     result->default_time_us = winner->default_time_us;
@@ -39,20 +43,24 @@ static tsm_status report_range(tsm_run *run, tsm_error *error) {
     tsm_tune_result *result = run->result;
     tsm_db_winner winner;
     tsm_winner_scope scope;
-    TSM_TRY(tsm_db_get_winner(run->db, run->problem_id, &run->arena, &winner, error));
+    TSM_TRY(tsm_db_get_winner_of_kind(run->db, run->problem_id,
+                                      tsm_winner_kind_of(result->objective, false), &run->arena,
+                                      &winner, error));
     TSM_TRY(tsm_db_winner_scope(run->db, &row, &winner, &run->arena, &scope, error));
     result->exact_only = scope.exact_only;
     result->has_range = scope.has_range && tsm_range_in_spec_order(&scope, spec, result->range);
     return TSM_OK;
 }
 
-static const char *list_ties(tsm_run *run, const tsm_final_race *race) {
-    const tsm_timing *best = &race->trials[race->winner].timing;
+static const char *list_ties(tsm_run *run, tsm_objective objective, const tsm_final_race *race) {
+    const tsm_trial *won = &race->trials[race->winner];
+    const tsm_timing best = tsm_figure_for(objective, &won->timing, &won->metrics);
     tsm_text ties = {0};
     for (size_t lane = 0; lane < race->count; lane++) {
         const tsm_trial *trial = &race->trials[lane];
         if (lane == race->winner || !tsm_trial_can_win(trial)) continue;
-        if (!tsm_timings_tie(&trial->timing, best)) continue;
+        const tsm_timing own = tsm_figure_for(objective, &trial->timing, &trial->metrics);
+        if (!tsm_timings_tie(&own, &best)) continue;
         if (ties.length) tsm_text_add(&ties, "\n");
         tsm_config_format(&run->problem->spec->parameters, &race->configs[lane], &ties);
     }
@@ -87,7 +95,8 @@ static tsm_status describe_winner(tsm_run *run, tsm_winner_kind kind, const tsm_
                               .timing = race->trials[race->winner].timing,
                               .resources = race->trials[race->winner].resources,
                               .provenance = run->provenance,
-                              .ties = list_ties(run, race),
+                              .ties = list_ties(run, tsm_winner_objective(kind), race),
+                              .metrics = race->trials[race->winner].metrics,
                               .kind = kind,
                               .exact_only = true,
                               .weak_check = run->weak_check};
@@ -147,7 +156,10 @@ static bool is_current(const tsm_run *run, const tsm_incumbent *incumbent) {
 
 static tsm_status settle(tsm_run *run, tsm_winner_kind kind, tsm_error *error) {
     tsm_incumbent *incumbent = &run->incumbents[kind];
-    if (is_current(run, incumbent) && incumbent->winner.raced) {
+    const bool lacks_metrics =
+        tsm_run_wants_load(run) &&
+        isnan(tsm_metric_value(&incumbent->winner.metrics, TSM_SUSTAINED_TIME));
+    if (is_current(run, incumbent) && incumbent->winner.raced && !lacks_metrics) {
         report_winner(run, &incumbent->config, &incumbent->winner);
         return TSM_OK;
     }
@@ -164,14 +176,27 @@ static tsm_status settle(tsm_run *run, tsm_winner_kind kind, tsm_error *error) {
     return TSM_OK;
 }
 
-tsm_status tsm_run_settle_winners(tsm_run *run, tsm_error *error) {
-    TSM_TRY(settle(run, TSM_WINNER_BEST, error));
-    if (!run->result->found) return TSM_OK;
+static tsm_status settle_objective(tsm_run *run, tsm_objective objective, tsm_error *error) {
+    const tsm_winner_kind plain = tsm_winner_kind_of(objective, true);
+    TSM_TRY(settle(run, tsm_winner_kind_of(objective, false), error));
+    if (!run->result->found || run->result->objective != objective) return TSM_OK;
     TSM_TRY(report_range(run, error));
-    if (!tsm_config_is_plain(run->problem, &run->result->best))
-        return settle(run, TSM_WINNER_PLAIN, error);
-    if (!run->incumbents[TSM_WINNER_PLAIN].is_stored) return TSM_OK;
-    return tsm_db_drop_winner(run->db, run->problem_id, TSM_WINNER_PLAIN, error);
+    if (!tsm_config_is_plain(run->problem, &run->result->best)) return settle(run, plain, error);
+    if (!run->incumbents[plain].is_stored) return TSM_OK;
+    return tsm_db_drop_winner(run->db, run->problem_id, plain, error);
+}
+
+/* Every problem has a winner by time, which serves where no objective is asked for. */
+tsm_status tsm_run_settle_winners(tsm_run *run, tsm_error *error) {
+    const tsm_objective objective = run->options->objective;
+    TSM_TRY(settle_objective(run, TSM_OBJECTIVE_TIME, error));
+    if (!run->result->found || objective == TSM_OBJECTIVE_TIME) return TSM_OK;
+    TSM_TRY(settle_objective(run, objective, error));
+    if (run->result->objective == objective) return TSM_OK;
+    return tsm_fail(error, TSM_ERROR_UNAVAILABLE,
+                    "%s gave no %s, so only the winner by time is stored; energy is read through "
+                    "NVML or AMD SMI",
+                    run->problem->device.name, tsm_metric_name(tsm_objective_metric(objective)));
 }
 
 tsm_status tsm_run_store_given(tsm_run *run, const tsm_given_winner *given, tsm_error *error) {

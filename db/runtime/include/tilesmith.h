@@ -62,7 +62,11 @@ typedef struct tsm_store tsm_store;
 enum {
     TSM_COUNT_MISSES = 1, /* see tsm_store_save_misses */
     TSM_STRICT = 2,       /* give no choice that would have TSM_NOTE_EXTRAPOLATED */
-    TSM_OPERATIONS = 4    /* also give choices that are not plain: see tsm_choice.is_plain */
+    TSM_OPERATIONS = 4,   /* also give choices that are not plain: see tsm_choice.is_plain */
+
+    /* At most one of these. Each gives the winners of that objective where a shape has them. */
+    TSM_FOR_SUSTAINED = 8,
+    TSM_FOR_ENERGY = 16
 };
 
 /* On failure `*store` is NULL. The second takes the bytes of a database file. */
