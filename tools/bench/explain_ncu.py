@@ -47,8 +47,16 @@ SECTORS = [
 def parameters_of(spec: Path) -> dict[str, list[str]]:
     """Where each vendor has its own values, those that are listed first."""
     block = re.split(r"^\w", spec.read_text().split("\nparameters:\n")[1], flags=re.MULTILINE)[0]
-    lists = re.findall(r"^  (\w+):[^\[]*\[(.*?)\]", block, re.MULTILINE | re.DOTALL)
-    return {name: re.split(r",\s*", values) for name, values in lists}
+    parameters = {}
+    for name, text in re.findall(r"^  (\w+):(.*(?:\n   .*)*)", block, re.MULTILINE):
+        listed = re.search(r"\[(.*?)\]", text, re.DOTALL)
+        if listed:
+            parameters[name] = re.split(r",\s*", listed[1])
+            continue
+        bounds = {key: int(value) for key, value in re.findall(r"(from|to|step): (\d+)", text)}
+        values = range(bounds["from"], bounds["to"] + 1, bounds.get("step", 1))
+        parameters[name] = list(map(str, values))
+    return parameters
 
 
 class Comparison:

@@ -1,10 +1,11 @@
 #!/usr/bin/env python3
 """Compares the net time with a CUDA graph's, and the sustained metrics with a five-second loop's.
 
-It needs an NVIDIA GPU, CuPy, and libtilesmith.so beside the program.
+It needs an H100 or H200, CuPy, and libtilesmith.so beside the program.
 """
 
 import argparse
+import re
 import statistics
 import time
 from collections.abc import Callable
@@ -12,7 +13,7 @@ from pathlib import Path
 
 import cupy
 from runs import CASES, SOURCE, Bench, Row, add_options, settings
-from stored_kernels import SCALAR, Store
+from stored_kernels import Store
 
 Launch = Callable[[], object]
 
@@ -24,6 +25,12 @@ PRODUCTS = [
     {"BM": tile, "BN": tile, "BK": depth, "TM": part, "TN": part, "PAD": 4, "REGS": 0}
     for tile, depth, part in [(32, 32, 2), (32, 16, 4), (64, 32, 4)]
 ]
+# A tile of Hopper's own instructions, which draws the card's full power.
+PRODUCT_CONFIG = (
+    "{WGMMA: 1, BM: 128, BN: 256, BK: 64, WARPS_M: 8, WARPS_N: 1, PAD: 0, SWIZZLE: 0, STAGES: 4,"
+    " CLUSTER: 2, CLUSTER_N: 1, SPLIT: 1, LAUNCHES: 1, REPACK: 0, STREAM: 0, BAND: 16, DIES: 1,"
+    " REGS: 0}"
+)
 PRODUCT_SHAPE: Row = {"m": 4096, "n": 4096, "k": 4096, "dtype": "bf16"}
 
 
@@ -99,23 +106,25 @@ def stored_product(bench: Bench, environment: dict[str, str]) -> Launch:
     """With uniform values in [-1, 1), as the tuner's, since the power depends on them."""
     store = Store(bench.program.parent, Path(environment["TILESMITH_DB"]))
     choice = store.look_up("half_gemm", PRODUCT_SHAPE)
-    operands = [operand for operand in store.operands(choice) if not operand.is_supplied]
-    buffers = []
-    given: list[int | float] = []
-    for operand in operands:
-        values = cupy.random.uniform(-1, 1, operand.bytes // 2, dtype=cupy.float32)
-        buffers.append((values.view(cupy.uint32) >> 16).astype(cupy.uint16))
-        given.append(1.0 if operand.kind == SCALAR else buffers[-1].data.ptr)
-    launch = store.launcher(choice, given)
+    values = cupy.random.uniform(-1, 1, (3, 4096, 4096), dtype=cupy.float32)
+    buffers = (values.view(cupy.uint32) >> 16).astype(cupy.uint16)
+    launch = store.launcher(choice, [matrix.data.ptr for matrix in buffers])
     return lambda: (buffers, launch())
 
 
+def write_product_spec(folder: Path) -> Path:
+    """The template's spec, with that configuration as its default."""
+    text = (SOURCE / "configs" / "half_gemm.yaml").read_text()
+    text = re.sub(r"\ndefault:\s*\{.*?\}", f"\ndefault: {PRODUCT_CONFIG}", text, flags=re.DOTALL)
+    spec = folder / "half_gemm.yaml"
+    spec.write_text(text.replace("../templates", str(SOURCE / "templates")))
+    return spec
+
+
 def compare_sustained(bench: Bench, environment: dict[str, str], repeats: int) -> None:
-    spec = SOURCE / "configs" / "half_gemm.yaml"
-    bench.run(environment, "import", SOURCE / "configs" / "winners" / "h100.json")
-    (tuned,) = bench.tune(
-        environment, spec, "--shape", settings(PRODUCT_SHAPE), "--time", "4s"
-    ).rows
+    spec = write_product_spec(bench.folder)
+    options = ["--shape", settings(PRODUCT_SHAPE), "--budget", "1", "--time", "4s"]
+    (tuned,) = bench.tune(environment, spec, *options).rows
     launch = stored_product(bench, environment)
     rows = []
     for _ in range(repeats):
