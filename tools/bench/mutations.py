@@ -78,9 +78,13 @@ def own_files(path: Path, root: Path) -> list[Path]:
 def possible_faults(files: list[Path]) -> list[Fault]:
     faults = []
     for path in files:
-        for number, line in enumerate(path.read_text().splitlines()):
+        lines = path.read_text().splitlines()
+        for number, line in enumerate(lines):
             code = line.partition(" //")[0]
-            for kind, pattern, replacement in EDITS if not SPARED.search(code) else []:
+            ends_a_macro = lines[number - 1].endswith("\\")
+            if ends_a_macro or SPARED.search(code):
+                continue
+            for kind, pattern, replacement in EDITS:
                 for match in re.finditer(pattern, code):
                     text = code[: match.start()] + match.expand(replacement) + code[match.end() :]
                     faults.append(Fault(path, number, kind, text))
@@ -178,11 +182,11 @@ def try_faults(case: Case, findings: Findings) -> None:
     faults = random.Random(options.seed).sample(faults, min(len(faults), options.faults))
     plant(faults)
     spec = case.faulty_spec(default["config"], list(range(len(faults) + 1)))
-    statuses = {
-        row["config"]["FAULT"]: row["status"] for row in case.trials(spec, "--strategy", "grid")[0]
-    }
-    if statuses.pop(0) != "ok":
-        findings.failures.append(f"{case.name}: the default is refused")
+    trials = {row["config"]["FAULT"]: row for row in case.trials(spec, "--strategy", "grid")[0]}
+    unedited = trials.pop(0)
+    if unedited["status"] != "ok":
+        findings.failures.append(f"{case.name}: the default is refused: {unedited['message']}")
+    statuses = {value: trial["status"] for value, trial in trials.items()}
     for value, status in statuses.items():
         if status not in ("ok", "compile_failed"):
             findings.counts[faults[value - 1].kind, "caught"] += 1
