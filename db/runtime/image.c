@@ -24,15 +24,19 @@ tsm_image *tsm_image_acquire(const tsm_db_code *code, tsm_image *known) {
     return image;
 }
 
-/* A module in any other context is left to end with it: that context may be gone already, and then
- * the handle dangles. */
+/* A CUDA module in any other context is left to end with it: that context may be gone already, and
+ * then the handle dangles. */
+static bool can_unload(const tsm_loaded_image *loaded) {
+    uint64_t current;
+    if (loaded->driver->unloads_anywhere) return true;
+    return loaded->driver->identify(loaded->context, &current) &&
+           current == loaded->context_identity;
+}
+
 void tsm_image_release(tsm_image *image) {
     if (--image->users) return;
     for (tsm_loaded_image *loaded = image->loaded, *next; loaded; loaded = next) {
-        const tsm_driver *driver = loaded->driver;
-        uint64_t current;
-        if (driver->identify(loaded->context, &current) && current == loaded->context_identity)
-            driver->unload(loaded->context, loaded->module);
+        if (can_unload(loaded)) loaded->driver->unload(loaded->context, loaded->module);
         next = loaded->next;
         free(loaded);
     }

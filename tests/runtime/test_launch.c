@@ -118,7 +118,7 @@ static void test_the_same_on_hip(void **state) {
     assert_launch(&test, 16, first);
     assert_symbol_is_set(&test, "copy abcd to 101 on s;");
     tsm_store_close(test.db.store);
-    assert_log(&test, "unload 101;");
+    assert_log(&test, "unload 101;unload 100;");
 }
 
 static void test_failures_are_reported_and_leave_no_mark(void **state) {

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Compares explain's bank conflicts and global sectors with ncu's, on random configurations.
+"""Compares explain's bank conflicts and global sectors with ncu's, on a spread of configurations.
 
 explain's side is its first block times the grid, so the shapes are whole numbers of tiles. It needs
 an NVIDIA GPU whose counters may be read, ncu, and bench_launch_once beside the program.
@@ -10,11 +10,9 @@ import csv
 import json
 import math
 import os
-import random
-import re
 import subprocess
-import time
 from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
 from pathlib import Path
 
 from runs import CASES, SOURCE, Bench, Row, add_options, settings
@@ -44,41 +42,27 @@ SECTORS = [
 ]
 
 
-def parameters_of(spec: Path) -> dict[str, list[str]]:
-    """Where each vendor has its own values, those that are listed first."""
-    block = re.split(r"^\w", spec.read_text().split("\nparameters:\n")[1], flags=re.MULTILINE)[0]
-    parameters = {}
-    for name, text in re.findall(r"^  (\w+):(.*(?:\n   .*)*)", block, re.MULTILINE):
-        listed = re.search(r"\[(.*?)\]", text, re.DOTALL)
-        if listed:
-            parameters[name] = re.split(r",\s*", listed[1])
-            continue
-        bounds = {key: int(value) for key, value in re.findall(r"(from|to|step): (\d+)", text)}
-        values = range(bounds["from"], bounds["to"] + 1, bounds.get("step", 1))
-        parameters[name] = list(map(str, values))
-    return parameters
-
-
 class Comparison:
     def __init__(self, options: argparse.Namespace) -> None:
         self.bench = Bench(options)
         self.environment = self.bench.cold("explain")
         self.target: str = options.target
+        self.seed: str = options.seed
         self.launcher = [str(self.bench.program.with_name("bench_launch_once")), self.target]
 
-    def draw(self, spec: Path, shape: str, seed: str) -> Row:
-        """Explains the first valid configuration that the seed gives, and compiles it."""
-        generator, parameters = random.Random(seed), parameters_of(spec)
-        while True:
-            config = settings({name: generator.choice(of) for name, of in parameters.items()})
-            command = [str(self.bench.program), "explain", str(spec), "--target", self.target]
-            command += ["--shape", shape, "--config", config, "--budget", "1ms", "--json"]
-            start = time.monotonic()
-            result = subprocess.run(command, env=self.environment, capture_output=True, check=False)
-            if result.returncode == 0:
-                break
-        row: Row = json.loads(result.stdout)
-        row["seconds"] = time.monotonic() - start
+    def draw(self, spec: Path, shape: str, count: int) -> list[tuple[Path, str, str]]:
+        """Of check's spread of configurations, those that can launch."""
+        command = [str(self.bench.program), "check", str(spec), "--target", self.target]
+        command += ["--shape", shape, "--lanes", "none", "--sample", str(count + count // 4)]
+        command += ["--seed", self.seed, "--json"]
+        result = subprocess.run(command, env=self.environment, capture_output=True, check=False)
+        rows = [json.loads(line) for line in result.stdout.splitlines()]
+        configs = [settings(row["config"]) for row in rows if row["status"] == "ok"]
+        return [(spec, shape, config) for config in configs[-count:]]
+
+    def explain(self, spec: Path, shape: str, config: str) -> Row:
+        options = ["--target", self.target, "--shape", shape, "--config", config, "--budget", "1ms"]
+        (row,) = self.bench.run(self.environment, "explain", spec, *options).rows
         row["case"] = [str(spec), shape, config]
         subprocess.run([*self.launcher, "compile", *row["case"]], env=self.environment, check=True)
         return row
@@ -137,11 +121,7 @@ def report(rows: list[Row], launches: list[Row]) -> None:
             )
     for name, count in totals.items():
         print(f"within 10% of ncu in {name}: {count} of {len(rows)}")
-    seconds = sorted(row["seconds"] for row in rows)
     print(f"{sum(row['bank_conflicts'] > 0 for row in rows)} have conflicts")
-    print(
-        f"explain took {seconds[len(rows) // 2]:.2f} s at the median, {seconds[-1]:.2f} s at most"
-    )
 
 
 def main() -> None:
@@ -151,14 +131,9 @@ def main() -> None:
     parser.add_argument("--seed", default="1")
     options = parser.parse_args()
     comparison = Comparison(options)
-    draws = [
-        (spec, shape, f"{options.seed} {spec.parent.name}/{spec.name} {number}")
-        for spec, shape, count in SUBJECTS
-        for number in range(count)
-    ]
-    random.Random(options.seed).shuffle(draws)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        rows = list(pool.map(lambda draw: comparison.draw(*draw), draws))
+        draws = pool.map(lambda subject: comparison.draw(*subject), SUBJECTS)
+        rows = list(pool.map(lambda case: comparison.explain(*case), chain.from_iterable(draws)))
     (comparison.bench.folder / "explained.json").write_text(json.dumps(rows))
     report(rows, comparison.profile(rows))
 

@@ -26,6 +26,7 @@ typedef struct tsm_driver {
     tsm_vendor vendor;
     const char *target_prefix; /* of the architectures that it compiles for */
     bool is_host;              /* no GPU: times are CPU times, and launches run one block at once */
+    bool unloads_anywhere;     /* a module outlives its context, and any thread may unload it */
 
     /* Kernel source that defines `__device__ unsigned long long tsm_wall_nanoseconds()`, a clock
      * whose rate does not follow the core's. */

@@ -77,6 +77,7 @@ static tsm_db_winner winner_of(const tsm_db_trial *trial) {
 
 static bool keep_winner(tsm_db_winner *winner, tsm_arena *arena) {
     winner->provenance.origin = TSM_IMPORTED;
+    winner->provenance.check = "";
     return keep(&winner->config, arena) && keep(&winner->ties, arena) &&
            keep(&winner->provenance.compiler, arena) && keep(&winner->provenance.driver, arena) &&
            keep(&winner->provenance.method, arena);

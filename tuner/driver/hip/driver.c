@@ -266,6 +266,7 @@ const tsm_driver tsm_driver_hip = {
     .name = "hip",
     .vendor = TSM_VENDOR_AMD,
     .target_prefix = "gfx",
+    .unloads_anywhere = true,
     .wall_clock_source = wall_clock_source,
     .open = tsm_hip_open,
     .activate = tsm_hip_activate,
