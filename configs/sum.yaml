@@ -32,6 +32,8 @@ verify:
   reference: sum_reference
   source: ../templates/references/sum.cu
   threads: min(ceil_div(n, 256), 65536)
+  # Tighter than the default, which allows for the rounding of one long chain of additions. This
+  # kernel's chains are short, so a few missing terms can be told from rounding.
   rtol: 2.0e-6
   atol: 0
 work: {bytes: 4 * n}

@@ -42,6 +42,7 @@ verify:
   reference: transpose_reference
   source: ../templates/references/transpose.cu
   threads: rows * cols
+  # Nothing is computed, so every bit must be right.
   rtol: 0
   atol: 0
 work: {bytes: 8 * rows * cols}

@@ -21,9 +21,12 @@ def test_the_compile_tests_pass_and_leave_no_cache(name, tmp_path):
     (loader,) = Path(ROOT).glob("usr/lib/*/ld-linux*")
     program = BUILD / "tests" / f"test_compiler_{name}"
     home = {"HOME": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path), "AMD_COMGR_CACHE": "1"}
+    # The leak check does not know that loader's memory, and a damaged note asks for gigabytes.
+    options = "detect_leaks=0:allocator_may_return_null=1:max_allocation_size_mb=1024"
+    asan = {"ASAN_OPTIONS": options}
     done = subprocess.run(
         [loader, "--library-path", loader.parent, program, "*for gfx*"],
-        env={**os.environ, **home, "TILESMITH_ROCM_PATH": f"{ROOT}/usr", "CI": "true"},
+        env={**os.environ, **home, **asan, "TILESMITH_ROCM_PATH": f"{ROOT}/usr", "CI": "true"},
         capture_output=True,
         text=True,
     )
