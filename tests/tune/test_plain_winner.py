@@ -13,7 +13,7 @@ def split(tilesmith, values=(0, 1, 2), wrong="false"):
     ]
     return doubling(
         tilesmith,
-        f"if (i < n) y[i] = (({wrong}) ? 3 : 2) * x[i]; {SPIN.format('P * 5')}",
+        f"if (i < n) y[i] = (({wrong}) ? 3 : 2) * x[i]; {SPIN.format('P * P * 10')}",
         prefix="__global__ void first(float *, float *, int) {}",
         parameters={"P": list(values)},
         default={"P": values[-1]},
