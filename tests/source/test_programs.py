@@ -39,7 +39,9 @@ ARGUMENTS = [
     {"name": "x", "type": "f32", "count": "n"},
     {"name": "n", "type": "i32", "value": "n"},
 ]
-SMALL = "__global__ void k(float *y, const float *x, int n) { y[threadIdx.x] = F * x[threadIdx.x]; }"
+SMALL = (
+    "__global__ void k(float *y, const float *x, int n) { y[threadIdx.x] = F * x[threadIdx.x]; }"
+)
 CPU = ["--device", "cpu", "--jobs", "1"]
 
 

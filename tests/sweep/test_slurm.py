@@ -183,7 +183,8 @@ def test_a_requeued_task_resumes(tilesmith, cluster):
     # Each value has its own code: a twin of P=0 would be stored without waiting at the gate.
     wait = f'while (P > 0 && access("{gate}", 0)) usleep(1000 * P);'
     body = f"if (i < n) y[i] = 2 * x[i]; {wait}"
-    doubling(tilesmith, body, "#include <unistd.h>", parameters={"P": [0, 1, 2]})
+    declarations = 'extern "C" __device__ int access(const char *, int) noexcept, usleep(unsigned);'
+    doubling(tilesmith, body, declarations, parameters={"P": [0, 1, 2]})
     tilesmith.write("sweep.yaml", "- {spec: k.yaml, timeout: 5m}")
     (jobs,) = submit(tilesmith, cluster, "--slurm", "--tasks=1", "--jobs=1").rows
     task = f"{jobs['array_job']}_0"

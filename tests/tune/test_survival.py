@@ -74,7 +74,9 @@ def test_a_runner_killed_from_outside_blames_no_trial(tilesmith):
 def stuck_compiler(tilesmith):
     """A spec whose P=1 never finishes compiling: it includes a pipe that nobody writes to."""
     os.mkfifo(tilesmith.folder / "pipe")
-    prefix = f'#define PIPE "{tilesmith.folder}/pipe"\n#if P == 1\n#include PIPE\n#endif'
+    # With two definitions of the name, only the compiler can tell which header is meant.
+    names = f'#if P == 1\n#define NAME "{tilesmith.folder}/pipe"\n#else\n#define NAME <float.h>\n'
+    prefix = f"{names}#endif\n#include NAME"
     return doubling(tilesmith, prefix=prefix, parameters={"P": [0, 1, 2]})
 
 
