@@ -12,9 +12,7 @@ static const tsm_toolchain *const toolchains[] = {
 };
 
 const tsm_toolchain *tsm_toolchain_of(const tsm_driver *driver) {
-    size_t index = 0;
-    while (tsm_driver_at(index) != driver) index++;
-    return toolchains[index];
+    return toolchains[tsm_driver_index(driver)];
 }
 
 void tsm_binary_free(tsm_binary *binary) {

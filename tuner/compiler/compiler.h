@@ -34,18 +34,18 @@ enum { TSM_MAX_SHARING = 4 };
 
 /* A zeroed one is empty; tsm_binary_free releases it. */
 typedef struct tsm_binary {
-    bool compiled;
-    bool unsupported;  /* not compiled, because this back end lacks instructions that it needs */
     tsm_text code;     /* what `load` takes */
     tsm_text names;    /* linker names of the kernels and then the symbols, each ending in NUL */
     tsm_text log;      /* the errors, or a remark on a success; no warnings or statistics */
     tsm_text listing;  /* as listing.h describes, if it was asked for and this is a GPU's */
     tsm_hash identity; /* equal for binaries that run the same instructions on the same data */
     tsm_resources resources;
+    bool compiled;
+    bool unsupported; /* not compiled, because this back end lacks instructions that it needs */
 
     /* For units of several configurations, and not sent between processes. */
-    tsm_resources each_kernel[TSM_MAX_SHARING];
     bool uses_variables; /* in global or constant memory; only NVRTC's code does not show it */
+    tsm_resources each_kernel[TSM_MAX_SHARING];
 } tsm_binary;
 
 typedef struct tsm_toolchain {

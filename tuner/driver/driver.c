@@ -16,6 +16,12 @@ const tsm_driver *tsm_driver_at(size_t index) {
     return index < TSM_COUNT(drivers) ? drivers[index] : NULL;
 }
 
+size_t tsm_driver_index(const tsm_driver *driver) {
+    size_t index = 0;
+    while (drivers[index] != driver) index++;
+    return index;
+}
+
 const tsm_driver *tsm_driver_named(const char *name) {
     const tsm_driver *const *row = drivers;
     while (*row && strcmp((*row)->name, name) != 0) row++;

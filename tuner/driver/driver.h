@@ -122,6 +122,7 @@ enum { TSM_POOL_PINNED = 1, TSM_POOL_ON_DEVICE = 1, TSM_POOL_RELEASE_THRESHOLD =
 
 /* Every folder tuner/driver/NAME defines tsm_driver_NAME. NULL past the last. */
 const tsm_driver *tsm_driver_at(size_t index);
+size_t tsm_driver_index(const tsm_driver *driver);
 const tsm_driver *tsm_driver_named(const char *name);
 const tsm_driver *tsm_driver_for_target(const char *target);
 

@@ -10,7 +10,5 @@ const tsm_sensors *tsm_sensors_of(const tsm_driver *driver) {
 #include "drivers.inc"
 #undef ROW
     };
-    size_t index = 0;
-    while (tsm_driver_at(index) != driver) index++;
-    return all[index];
+    return all[tsm_driver_index(driver)];
 }
