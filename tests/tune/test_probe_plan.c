@@ -13,7 +13,9 @@ typedef enum fault {
     RAGGED_COLUMNS, /* no multiple of `limit` */
     WIDER_THAN_TALL,
     EVEN_TAIL, /* columns are even, but no multiple of four */
-    LARGE_INPUT
+    LARGE_INPUT,
+    ALIGNED_COLUMNS, /* a multiple of `limit` */
+    BOTH_ALIGNED
 } fault;
 
 typedef struct made_up {
@@ -42,6 +44,8 @@ static bool is_right(const made_up *kernel, int64_t rows, int64_t cols) {
     case WIDER_THAN_TALL: return cols <= rows;
     case EVEN_TAIL: return cols % 4 != 2;
     case LARGE_INPUT: return rows * cols <= TSM_LARGE_BUFFER;
+    case ALIGNED_COLUMNS: return cols % kernel->limit != 0;
+    case BOTH_ALIGNED: return rows % kernel->limit != 0 || cols % kernel->limit != 0;
     default: return true;
     }
 }
@@ -225,6 +229,26 @@ static void test_no_wrong_shape_is_inside_the_range(void **state) {
     forget(&base);
 }
 
+static void test_a_fault_in_the_path_for_aligned_sizes_is_never_served(void **state) {
+    (void)state;
+    tsm_random random = {15};
+    for (int round = 0; round < 120; round++) {
+        made_up kernel = {ALIGNED_COLUMNS + round % 2, 4 << tsm_random_below(&random, 6)};
+        const int64_t rows = random_size(&random) | 1, cols = random_size(&random) | 1;
+        win_at(&kernel, rows, cols);
+        for (int64_t i = -40; i <= 40; i++) {
+            for (int64_t j = -40; j <= 40; j++) {
+                const int64_t r = (rows / kernel.limit + i) * kernel.limit;
+                const int64_t c = (cols / kernel.limit + j) * kernel.limit;
+                if (r > 0 && c > 0 && verdict_at(&kernel, r, c) <= TSM_RANGE_EXTRAPOLATED)
+                    fail_msg("fault %d, limit %ld, tuned at %ld x %ld: %ld x %ld is served",
+                             kernel.fault, kernel.limit, rows, cols, r, c);
+            }
+        }
+        forget(&kernel);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         scratch_test(test_a_right_kernel_is_verified_widely_and_once),
@@ -233,6 +257,7 @@ int main(void) {
         scratch_test(test_a_failure_at_tiny_shapes_leaves_the_rest),
         scratch_test(test_only_shapes_that_the_constraints_allow_are_tried),
         scratch_test(test_no_wrong_shape_is_inside_the_range),
+        scratch_test(test_a_fault_in_the_path_for_aligned_sizes_is_never_served),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

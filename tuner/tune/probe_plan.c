@@ -5,7 +5,7 @@
 
 #include "tuner/base/array.h"
 
-enum { MOST_REFINEMENTS = 24, MOST_CORNERS = 16, SIZE_STEP = 64 };
+enum { MOST_REFINEMENTS = 24, MOST_CORNERS = 16, SIZE_STEP = 64, LARGEST_ALIGNMENT = 256 };
 
 /* A probe of a large buffer is left out if it is expected to take longer. */
 static const double longest_large_probe = 3;
@@ -291,12 +291,37 @@ static bool next_corner(planner *self, tsm_point *point) {
     return false;
 }
 
+static bool is_aligned_failure(const planner *self, const tsm_probe *probe) {
+    for (size_t i = 0; i < self->dimension_count && is_small_failure(probe); i++) {
+        const int64_t value = probe->point.values[i];
+        if (value != self->chooser->own.values[i] && value % 4 == 0) return true;
+    }
+    return false;
+}
+
+/* A path that only aligned sizes take may be at fault, and then no odd size between would show it.
+ */
+static tsm_status try_aligned_neighbours(planner *self, tsm_error *error) {
+    bool is_suspected = false;
+    for (size_t i = 0; i < self->probes->count; i++)
+        is_suspected |= is_aligned_failure(self, &self->probes->items[i]);
+    for (int64_t multiple = 4; is_suspected && multiple <= LARGEST_ALIGNMENT; multiple *= 2) {
+        for (int direction = -1; direction <= 1; direction += 2) {
+            tsm_point point;
+            if (tsm_choose_rounded(self->chooser, multiple, direction, &point))
+                TSM_TRY(try_shape(self, &point, REQUIRED, error));
+        }
+    }
+    return TSM_OK;
+}
+
 /* The steps come first: a kernel that needs aligned sizes fails right beside the tuned shape, and
  * a pass at another aligned one must not vouch for all that lies between. */
 static tsm_status refine(planner *self, tsm_error *error) {
     if (!has_other_shapes_with(self, is_small_failure)) return TSM_OK;
     for (tsm_shape_form form = TSM_FORM_STEP_UP; form <= TSM_FORM_EVEN_STEP_DOWN; form++)
         TSM_TRY(try_form(self, form, REQUIRED, error));
+    TSM_TRY(try_aligned_neighbours(self, error));
     for (tsm_point point; next_refinement(self, &point) || next_corner(self, &point);)
         TSM_TRY(try_shape(self, &point, OPTIONAL, error));
     return TSM_OK;

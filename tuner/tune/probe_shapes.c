@@ -163,10 +163,13 @@ static int64_t step_to(int64_t own, int direction, int64_t modulus, int64_t rema
 
 /* With many dimensions, such as batches and heads, those that are small stay so, or the shape as a
  * whole would be vast. */
+static bool stays_small(int64_t own, size_t free_count) {
+    return free_count > 3 && own < 128;
+}
+
 static int64_t prime_for(int64_t own, size_t place, size_t free_count) {
     static const int64_t primes[] = {131, 37, 67}, small_primes[] = {3, 7, 5};
-    const bool stays_small = free_count > TSM_COUNT(primes) && own < 128;
-    return (stays_small ? small_primes : primes)[place % TSM_COUNT(primes)];
+    return (stays_small(own, free_count) ? small_primes : primes)[place % TSM_COUNT(primes)];
 }
 
 /* `place` counts the free dimensions before this one, and `is_singled_out` is the form's own. */
@@ -192,6 +195,12 @@ static int64_t wanted_value(tsm_shape_form form, int64_t own, size_t place, size
     return own;
 }
 
+static size_t free_count_of(const tsm_shape_chooser *chooser) {
+    size_t count = 0;
+    for (size_t i = 0; i < count_of(chooser); i++) count += is_free(chooser, i);
+    return count;
+}
+
 static bool is_aligned(const tsm_shape_chooser *chooser) {
     for (size_t i = 0; i < count_of(chooser); i++)
         if (is_free(chooser, i) && chooser->own.values[i] % 128 != 0) return false;
@@ -202,8 +211,8 @@ bool tsm_choose_form(const tsm_shape_chooser *chooser, tsm_shape_form form, size
                      tsm_point *point) {
     if (form >= TSM_FORM_THIN && !is_free(chooser, dimension)) return false;
     if (form == TSM_FORM_ALIGNED && is_aligned(chooser)) return false;
-    size_t free_count = 0, place = 0;
-    for (size_t i = 0; i < count_of(chooser); i++) free_count += is_free(chooser, i);
+    const size_t free_count = free_count_of(chooser);
+    size_t place = 0;
     tsm_point wanted = chooser->own;
     for (size_t i = 0; i < count_of(chooser); i++)
         if (is_free(chooser, i))
@@ -222,6 +231,17 @@ bool tsm_choose_check_shape(const tsm_shape_chooser *chooser, size_t index, tsm_
     for (size_t i = 0; i < count_of(chooser); i++)
         if (!(chooser->fixed >> i & 1)) point->values[i] = shape->values[i].number;
     return moved(chooser, point) > 0 && tsm_chooser_can_use(chooser, point, NULL);
+}
+
+bool tsm_choose_rounded(const tsm_shape_chooser *chooser, int64_t multiple, int direction,
+                        tsm_point *point) {
+    tsm_point wanted = chooser->own;
+    for (size_t i = 0; i < count_of(chooser); i++) {
+        const int64_t own = chooser->own.values[i];
+        if (!is_free(chooser, i) || stays_small(own, free_count_of(chooser))) continue;
+        wanted.values[i] = own < multiple ? multiple : round_to(own, multiple, direction);
+    }
+    return make_usable(chooser, &wanted, direction, point);
 }
 
 static int64_t halfway(int64_t good, int64_t bad) {

@@ -47,6 +47,10 @@ bool tsm_choose_form(const tsm_shape_chooser *chooser, tsm_shape_form form, size
                      tsm_point *point);
 bool tsm_choose_check_shape(const tsm_shape_chooser *chooser, size_t index, tsm_point *point);
 
+/* The tuned shape with each size rounded up (`direction` is 1) or down (-1) to such a multiple. */
+bool tsm_choose_rounded(const tsm_shape_chooser *chooser, int64_t multiple, int direction,
+                        tsm_point *point);
+
 /* About halfway on a log scale. False also once the two are within 2% of each other. */
 bool tsm_choose_between(const tsm_shape_chooser *chooser, const tsm_point *good,
                         const tsm_point *bad, tsm_point *point);
