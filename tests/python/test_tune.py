@@ -204,3 +204,11 @@ def test_ctrl_c_stops_the_program_and_keeps_its_trials():
     with pytest.raises(ChildProcessError):
         os.waitpid(-1, os.WNOHANG)
     assert tune(spec, budget=1).summary["measured"] == 0
+
+
+def test_a_dict_may_leave_its_shapes_to_the_ranges_that_are_covered():
+    options = {"device": "cpu", "reference": saxpy, "jobs": 1}
+    result = tilesmith.tune(SPEC, cover=["n=2..5", "n=40..43"], **options)
+    ranges = [each.summary["cover"]["range"] for each in (result, *result.others)]
+    assert ranges == ["n=2..5", "n=40..43"]
+    assert tilesmith.Store(result.db).lookup("saxpy", {"n": 42}, arch="cpu32").config == {"STEP": 1}

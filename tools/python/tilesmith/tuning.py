@@ -108,6 +108,8 @@ def _flags(options: Mapping[str, Any]) -> list[str]:
         flag = "--" + name.replace("_", "-")
         if value is True:
             flags.append(flag)
+        elif isinstance(value, list | tuple):
+            flags += [f"{flag}={each}" for each in value]
         elif value is not None and value is not False:
             flags.append(f"{flag}={value}")
     return flags
@@ -199,6 +201,8 @@ def tune(
         raise InputError("arrays belong to one shape, so tune each shape in a call of its own")
     if progress is True or (progress is None and is_watched()):
         progress = ProgressLine(budget)
+    if isinstance(spec, Mapping) and options.get("cover"):
+        spec = {"cover": options["cover"], **spec}  # so that it needs no shapes
     path = database_path(db)
     # A failure that was stored may have been the fault of other data.
     options.setdefault("retry", bool(live.arrays or checker))
