@@ -147,13 +147,13 @@ static void fill_with_all(tsm_pool *pool) {
         if (!tsm_search_tried(search, &pool->configs[i])) pool->merits[i] = 0;
 }
 
-/* The priors' favourites are spread over the blocks, so that they do not compete to survive. */
+/* The priors' fastest are spread over the blocks, so that they do not compete to survive. */
 static void fill_with_sample(tsm_pool *pool) {
     tsm_search *search = pool->search;
     for (size_t i = 0; i < SAMPLE_SIZE; i++) {
         const size_t slot = i % pool->blocks * TSM_BLOCK + i / pool->blocks;
         tsm_config config;
-        if (!tsm_transfer_favourite(pool->transfer, i, &config) ||
+        if (!tsm_transfer_fastest(pool->transfer, i, &config) ||
             !tsm_space_contains(search->space, &config))
             tsm_space_sample(search->space, &search->random, &config);
         place(pool, slot, &config);

@@ -9,7 +9,7 @@
 #include "search/scores.h"
 #include "tuner/base/map.h"
 
-enum { FEWEST_PASSED = 3, MODEL_POINTS = 192, FAVOURITES = 64, FEWEST_SHARED = 10 };
+enum { FEWEST_PASSED = 3, MODEL_POINTS = 192, MOST_FASTEST = 64, FEWEST_SHARED = 10 };
 
 /* An opinion is the source's model's mean, moved this far towards the source's own measurement:
  * broad trends carry over to another device better than one point's luck does. */
@@ -36,8 +36,8 @@ typedef struct tsm_source {
     tsm_gp model; /* speaks for what was not measured */
     tsm_ranked *ranked;
     tsm_map measured; /* a configuration's place in `ranked` */
-    tsm_config favourites[FAVOURITES];
-    size_t favourite_count;
+    tsm_config fastest[MOST_FASTEST];
+    size_t fastest_count;
 } tsm_source;
 
 static bool is_time(double time) {
@@ -77,8 +77,8 @@ static tsm_status learn(tsm_source *source, const tsm_encoding *encoding, const 
         tsm_gp_reveal(model, i);
     }
     tsm_gp_solve(model, results);
-    for (size_t i = 0; i < count && i < FAVOURITES && !isnan(source->ranked[i].time); i++)
-        source->favourites[source->favourite_count++] =
+    for (size_t i = 0; i < count && i < MOST_FASTEST && !isnan(source->ranked[i].time); i++)
+        source->fastest[source->fastest_count++] =
             prior->observations[source->ranked[i].index].config;
     for (size_t i = prior->count; i--;) {
         const tsm_config *config = &prior->observations[source->ranked[i].index].config;
@@ -171,11 +171,11 @@ void tsm_transfer_encode(const tsm_transfer *transfer, const tsm_config *configs
                      blocks + tsm_point_offset(&transfer->kernel, first));
 }
 
-bool tsm_transfer_favourite(const tsm_transfer *transfer, size_t place, tsm_config *config) {
+bool tsm_transfer_fastest(const tsm_transfer *transfer, size_t place, tsm_config *config) {
     if (!transfer->count) return false;
     const tsm_source *source = &transfer->sources[place % transfer->count];
-    if (place / transfer->count >= source->favourite_count) return false;
-    *config = source->favourites[place / transfer->count];
+    if (place / transfer->count >= source->fastest_count) return false;
+    *config = source->fastest[place / transfer->count];
     return true;
 }
 

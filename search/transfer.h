@@ -29,7 +29,7 @@ void tsm_transfer_encode(const tsm_transfer *transfer, const tsm_config *configs
                          float *blocks);
 
 /* The sources' fastest configurations, which they take turns to give. False past the last. */
-bool tsm_transfer_favourite(const tsm_transfer *transfer, size_t place, tsm_config *config);
+bool tsm_transfer_fastest(const tsm_transfer *transfer, size_t place, tsm_config *config);
 
 /* How many trials here, up to `most`, the likest source's own can stand for. A source is alike when
  * its times for the leaders, of which there are at most TSM_MAX_LEADERS, are in proportion. */

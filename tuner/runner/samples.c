@@ -8,7 +8,7 @@ static const double throttled_below = 0.75, late_above = 0.03;
  * instruction cache, which matters for the shortest kernels. */
 static const double clear_loss = 1.2, slack_us = 2;
 
-/* A trial is a heat, not the final: it stops at this precision, or after this much time. */
+/* The best trials are raced again, so a trial stops at this precision, or after this much time. */
 static const double trial_precision = 0.01, trial_us = 10e3, long_trial_us = 500e3;
 enum { FEWEST = 3, MOST = 24 };
 
