@@ -18,6 +18,16 @@ def test_a_whole_number_with_a_point_stays_real(tilesmith):
     tilesmith("tune", integers, *CPU, status=1)  # the real value's trial is not taken for this one
 
 
+def test_a_shapes_define_with_a_point_stays_real_at_any_shape(tilesmith):
+    body = "if (i < n) y[i] = 1 / S * 2 * S * x[i];"
+    spec = doubling(tilesmith, body, shapes=[{"n": 32, "S": 2.0}], defines=["S"])
+    tilesmith("tune", spec, *CPU, "--budget", 1)
+    tilesmith("tune", spec, *CPU, "--budget", 1, "--shape", "n=32,S=4")
+
+    integers = doubling(tilesmith, body, shapes=[{"n": 32, "S": 2}], defines=["S"])
+    tilesmith("tune", integers, *CPU, "--budget", 1, status=1)
+
+
 @pytest.mark.parametrize(
     ("word", "cause"),
     [("a\\", "backslash"), ("a\\ ", "backslash"), ("a /* b", "comment"), ("/**/ a /*/", "comment")],
@@ -30,3 +40,8 @@ def test_a_word_that_would_change_other_source_is_refused(tilesmith, word, cause
     tilesmith("space", spec)
     shape = "n=1,w=" + word.replace("\\", "\\\\")
     assert cause in tilesmith("space", spec, "--shape", shape, status=2).err
+
+
+def test_yamls_capital_booleans_are_read_where_an_expression_may_stand(tilesmith):
+    assert tilesmith.rows("space", doubling(tilesmith, constraints=["TRUE"]))[0]["valid"] > 0
+    tilesmith("space", doubling(tilesmith, constraints=["FALSE"]), status=1)

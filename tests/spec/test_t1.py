@@ -109,7 +109,7 @@ def test_refuses_a_space_by_name(tilesmith, values, condition, cause):
 
 @pytest.mark.parametrize(
     ("key", "value"),
-    [("Language", "OpenCL"), ("FillType", "Script"), ("MemoryType", "Local"), ("Type", "float4")],
+    [("Language", "OpenCL"), ("FillType", "Script"), ("MemoryType", "Local"), ("Type", "custom")],
 )
 def test_refuses_a_kernel_by_name_but_counts_its_space(tilesmith, key, value):
     document = runnable()
@@ -135,10 +135,12 @@ def test_tunes_against_the_first_valid_configuration(tilesmith):
         ("#ifndef kernel_tuner\n#error not defined\n#endif", [""]),
         ("  # if 0\n#elif 1 && \\\n kernel_tuner != 1\n#error not 1\n#endif", []),
         ("#ifdef kernel_tuner\n#error defined\n#endif", ["-Ukernel_tuner"]),
+        ('#include "sizes.h"', []),
     ],
-    ids=["ifndef", "continued", "overruled"],
+    ids=["ifndef", "continued", "overruled", "in a header"],
 )
 def test_the_source_sees_kernel_tuners_macro(tilesmith, prefix, options):
+    tilesmith.write("sizes.h", "#ifndef kernel_tuner\n#error not defined\n#endif\n")
     tilesmith.write("scale.cu", prefix + KERNEL)
     document = runnable()
     document["KernelSpecification"]["CompilerOptions"] = options

@@ -11,9 +11,12 @@ static tsm_settings list_values(const tsm_problem *problem, const tsm_config *co
                                 tsm_setting items[TSM_MAX_DIMENSIONS + TSM_MAX_PARAMETERS]) {
     const tsm_spec *spec = problem->spec;
     size_t count = 0;
-    for (size_t i = 0; i < spec->dimension_count; i++)
-        if (spec->dimensions[i].is_define)
-            items[count++] = (tsm_setting){spec->dimensions[i].name, problem->shape.values[i]};
+    for (size_t i = 0; i < spec->dimension_count; i++) {
+        const tsm_dimension *dimension = &spec->dimensions[i];
+        tsm_value value = problem->shape.values[i];
+        value.is_real = dimension->is_real;
+        if (dimension->is_define) items[count++] = (tsm_setting){dimension->name, value};
+    }
     for (size_t i = 0; i < spec->parameters.count; i++) {
         const tsm_parameter *parameter = &spec->parameters.items[i];
         items[count++] = (tsm_setting){parameter->name, parameter->values[config->index[i]]};

@@ -15,6 +15,8 @@ typedef struct tsm_dimension {
     const char *name;
     bool is_word;
     bool is_define; /* it reaches the source, so code for one value serves no other */
+    bool
+        is_real; /* the spec writes a value of it as 2.0, so each reaches the source with a point */
 } tsm_dimension;
 
 typedef struct tsm_shape {

@@ -6,6 +6,7 @@
 
 #include "tuner/base/file.h"
 #include "tuner/model/problem.h"
+#include "tuner/source/program.h"
 #include "tuner/spec/cover.h"
 #include "tuner/spec/draft_yaml.h"
 #include "tuner/spec/reader.h"
@@ -60,6 +61,16 @@ static tsm_status keep_dependencies(tsm_reader *reader) {
     return TSM_OK;
 }
 
+/* Kernel Tuner always defines this macro. Options are hashed, so a source that cannot tell goes
+ * without. One that can is read again, since the macro decides which branches are likely. */
+static tsm_status define_kernel_tuner(tsm_reader *reader, const tsm_yaml *node) {
+    static const char name[] = "kernel_tuner";
+    tsm_source *source = &reader->spec->source;
+    if (!tsm_word_find(&source->program->words, name, strlen(name))) return TSM_OK;
+    TSM_TRY(tsm_reader_add_macro(reader, "-Dkernel_tuner=1"));
+    return tsm_read_source(reader, node, source);
+}
+
 static tsm_status read_spec(tsm_reader *reader, const char *path, const char *bytes, size_t size) {
     static const char *const keys[] = {"kernel",     "name",        "source",      "include_dirs",
                                        "options",    "defines",     "shapes",      "check_shapes",
@@ -91,10 +102,7 @@ static tsm_status read_spec(tsm_reader *reader, const char *path, const char *by
     if (!(source = tsm_yaml_get(reader->caller, "source")))
         TSM_TRY(tsm_reader_section(reader, "source", &source));
     if (source) TSM_TRY(tsm_read_source(reader, source, &spec->source));
-    /* Kernel Tuner always defines it. Options are hashed, so a source that cannot tell goes
-     * without. */
-    if (is_t1 && tsm_t1_tests_for_tuner(spec->source.text))
-        TSM_TRY(tsm_reader_add_macro(reader, "-Dkernel_tuner=1"));
+    if (source && is_t1) TSM_TRY(define_kernel_tuner(reader, source));
     TSM_TRY(tsm_read_setup(reader));
     TSM_TRY(tsm_read_verify(reader));
     TSM_TRY(tsm_read_caller(reader));

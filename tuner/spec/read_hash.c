@@ -134,6 +134,13 @@ static void add_defines(hasher *key, const tsm_spec *spec) {
     tsm_text_truncate(&key->text, 0);
     tsm_settings_format(&defines, &key->text);
     add_string(key, tsm_text_string(&key->text));
+    tsm_settings reals = {items, 0};
+    for (size_t i = 0; i < spec->dimension_count; i++)
+        if (spec->dimensions[i].is_define && spec->dimensions[i].is_real)
+            items[reals.count++] = (tsm_setting){.name = spec->dimensions[i].name};
+    tsm_text_truncate(&key->text, 0);
+    tsm_settings_format(&reals, &key->text);
+    if (reals.count) add_string(key, tsm_text_string(&key->text));
 }
 
 /* 2.0 and 2 are one value in a configuration, but not in the source. */

@@ -142,6 +142,7 @@ tsm_status tsm_reader_add_macro(tsm_reader *reader, const char *option) {
         TSM_READER_ALLOCATE(reader, items, options->count + 1);
         for (size_t i = 0; i < options->count; i++) {
             const char *other = tsm_option_macro(options->items[i]);
+            if (!strncmp(options->items[i], "-U", 2)) other = options->items[i] + 2;
             is_named |= other && strcspn(other, "=") == length && !strncmp(other, name, length);
             items[i] = options->items[i];
         }

@@ -117,6 +117,12 @@ static tsm_status read_define(tsm_reader *reader, const tsm_yaml *node, tsm_dime
     return TSM_ERROR_INPUT;
 }
 
+static bool has_real_value(tsm_shapes shapes, size_t dimension) {
+    for (size_t i = 0; i < shapes.count; i++)
+        if (shapes.items[i].values[dimension].is_real) return true;
+    return false;
+}
+
 tsm_status tsm_read_shapes(tsm_reader *reader) {
     tsm_spec *spec = reader->spec;
     const tsm_yaml *shapes = tsm_yaml_get(reader->root, "shapes");
@@ -137,5 +143,8 @@ tsm_status tsm_read_shapes(tsm_reader *reader) {
     if (!spec->shapes.count) spec->shapes.count = 1;
     for (size_t i = 0; i < tsm_yaml_length(defines); i++)
         TSM_TRY(read_define(reader, tsm_yaml_item(defines, i), dimensions));
+    for (size_t i = 0; i < spec->dimension_count; i++)
+        dimensions[i].is_real =
+            has_real_value(spec->shapes, i) || has_real_value(spec->check_shapes, i);
     return TSM_OK;
 }

@@ -106,7 +106,11 @@ tsm_status tsm_read_formula(tsm_reader *reader, const tsm_yaml *node, const char
     if (node->kind != TSM_YAML_SCALAR)
         return tsm_yaml_fail(node, reader->error, "%s must be an expression", what);
     *formula = (tsm_formula){.file = reader->spec->shown_path, .line = node->line};
-    TSM_TRY(tsm_reader_keep(reader, node->text, &formula->text));
+    /* YAML has these spellings too. A stored formula keeps the one that every release reads. */
+    const char *text = node->text;
+    if (!strcmp(text, "TRUE")) text = "true";
+    if (!strcmp(text, "FALSE")) text = "false";
+    TSM_TRY(tsm_reader_keep(reader, text, &formula->text));
     const tsm_expr_scope scope = {reader->names, TSM_SLOT_COUNT};
     const tsm_status status = (flags & TSM_FORMULA_REAL ? tsm_expr_compile_real : tsm_expr_compile)(
         formula->text, &scope, &reader->spec->arena, &formula->expr, reader->error);

@@ -416,22 +416,6 @@ bool tsm_is_t1(const tsm_yaml *root) {
     return tsm_yaml_get(root, "ConfigurationSpace") || tsm_yaml_get(root, "KernelSpecification");
 }
 
-static bool is_in_condition(const char *source, const char *place) {
-    while (place > source && (place[-1] != '\n' || (place - 1 > source && place[-2] == '\\')))
-        place--;
-    place += strspn(place, " \t");
-    if (*place != '#') return false;
-    place += 1 + strspn(place + 1, " \t");
-    return !strncmp(place, "if", 2) || !strncmp(place, "elif", 4);
-}
-
-bool tsm_t1_tests_for_tuner(const char *source) {
-    for (const char *next = source; next && (next = strstr(next, "kernel_tuner"));
-         next = strchr(next, '\n'))
-        if (is_in_condition(source, next)) return true;
-    return false;
-}
-
 tsm_status tsm_t1_translate(const tsm_yaml *root, bool space_only, tsm_arena *arena,
                             const tsm_yaml **spec, tsm_error *error) {
     translator work = {arena, error, .kernel = tsm_yaml_get(root, "KernelSpecification")};

@@ -11,7 +11,4 @@ bool tsm_is_t1(const tsm_yaml *root);
 tsm_status tsm_t1_translate(const tsm_yaml *root, bool space_only, tsm_arena *arena,
                             const tsm_yaml **spec, tsm_error *error);
 
-/* Whether the text has an #if, or one of its kin, that names the macro kernel_tuner. */
-bool tsm_t1_tests_for_tuner(const char *source);
-
 #endif
