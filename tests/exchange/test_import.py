@@ -281,6 +281,7 @@ BAD = {
     "status 'meh' is neither": "p,status,time_ms\n1,meh,2\n",
     "'good' is not one of T4's": t4([t4_result({"p": 1}, 1, "good")]),
     "in.json:3: 'fast' is not a time": "p,status,time_ms\n1,ok,2\n2,ok,fast\n",
+    "in.json:3: 'run on Monday' is alone in its row": "p,q,time_ms\n1,2,3\nrun on Monday\n",
     "time_ms or time_us": "p,q\n1,2\n",
     "nest more than": '{"results": ' + "[" * 100,
     "longer than 1 MB": '{"a": "' + "x" * 2_000_000 + '"}',

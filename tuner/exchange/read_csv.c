@@ -130,7 +130,20 @@ static tsm_status read_outcome(table *self, const tsm_csv_row *row, tsm_record *
     return TSM_OK;
 }
 
+/* Such as a note under the table, which would pass for a failed trial of one parameter. */
+static bool is_stray_line(const table *self, const tsm_csv_row *row) {
+    size_t parameters = 0;
+    for (size_t i = 0; i < row->count; i++) {
+        if (i && *row->cells[i]) return false;
+        parameters += self->roles[i] == PARAMETER;
+    }
+    return self->roles[0] == PARAMETER && parameters > 1;
+}
+
 static tsm_status read_row(table *self, const tsm_csv_row *row, tsm_error *error) {
+    if (is_stray_line(self, row))
+        return tsm_fail(error, TSM_ERROR_INPUT, "'%.80s' is alone in its row, so it is no trial",
+                        row->cells[0]);
     tsm_reader *reader = self->reader;
     tsm_record record = tsm_record_empty();
     tsm_collector collector = {0};
