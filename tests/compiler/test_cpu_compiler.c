@@ -82,7 +82,7 @@ static void what_needs_a_gpu_is_unsupported(void **state) {
     (void)state;
     static const char *const cases[][2] = {
         {"__global__ void k(int *p) { asm(\"mov.u32 %0, %%laneid;\" : \"=r\"(*p)); }", "assembly"},
-        {"#include <cub/cub.cuh>\n__global__ void k() { cub::BlockScan<int, 8> scan; }",
+        {"#include <cub/cub.cuh>\n__global__ void k() { cub::BlockRadixSort<int, 8, 1> s; }",
          "template library"},
         {"#include <mma.h>\nusing namespace nvcuda;\n__global__ void k() {}", "matrix"},
         {"__global__ void k(float *p) { __builtin_amdgcn_mfma_f32_4x4x1f32(p); }", "matrix"},

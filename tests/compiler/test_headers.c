@@ -54,6 +54,12 @@ static void libcuda_and_hips_spellings_hold(void **state) {
     run_where_possible("tests/compiler/libcuda.cu", STRINGS("synchronization", "hip_spellings"));
 }
 
+static void cub_and_pytorch_hold(void **state) {
+    rig_need_compiler(&rig, *state);
+    run_where_possible("tests/compiler/libraries.cu",
+                       STRINGS("cub_reductions", "cub_scans", "cub_copies", "pytorch"));
+}
+
 static void assert_compiles(const char *source, tsm_strings options) {
     tsm_binary binary = rig_compile(
         &rig, (tsm_compile_request){.source = source, .defines = common_names, .options = options});
@@ -75,7 +81,7 @@ static void every_listed_header_can_be_included(void **state) {
     const tsm_system_header *header;
     for (size_t i = 0; (header = tsm_system_header_at(i)); i++)
         tsm_text_format(&source, "#include <%s%s>\n", header->name,
-                        header->name[strlen(header->name) - 1] == '/' ? "any.h" : "");
+                        header->name[strlen(header->name) - 1] == '/' ? "any_header" : "");
     tsm_text_add(&source, "#line 7\nstatic_assert(__LINE__ == 7, \"\");\n__global__ void k() {}");
     assert_compiles(source.data, STRINGS("-std=c++11", "-O3", "--expt-relaxed-constexpr"));
     tsm_text_free(&source);
@@ -89,6 +95,8 @@ static void words_bring_their_headers(void **state) {
                         *u = __half2float(*h) + __bfloat162float(*b) > FLT_MAX && *flag;
                     }),
                     STRINGS("-DH=1", "-Da=2"));
+    assert_compiles("__global__ void k(cufftComplex *z, cufftReal *x) { *x = cuCabsf(*z); }",
+                    (tsm_strings){0});
 }
 
 static void a_source_may_declare_what_a_header_would(void **state) {
@@ -106,6 +114,34 @@ static void a_constexpr_function_needs_no_annotation(void **state) {
                     (tsm_strings){0});
 }
 
+/* nvcc defines the macro, and so does NVRTC, but hipRTC does not. */
+static void a_function_may_be_marked_for_nvcc_alone(void **state) {
+    rig_need_compiler(&rig, *state);
+    assert_compiles("#ifdef __CUDACC__\n__device__\n#endif\nint twice(int x) { return 2 * x; }\n"
+                    "__global__ void k(int *x) { *x = twice(*x) + CLOCKS_PER_SEC; }",
+                    (tsm_strings){0});
+}
+
+static void ptx_fails_only_a_kernel_that_comes_to_it(void **state) {
+    rig_need_compiler(&rig, *state);
+#define HELPER                                                                                     \
+    "__device__ inline void copy(float *to, const float *from) {\n"                                \
+    "    const unsigned near = __cvta_generic_to_shared(to);\n"                                    \
+    "    asm volatile(\"cp.async.ca.shared.global [%0], [%1], 4;\" :: \"r\"(near), "               \
+    "\"l\"(from));\n}\n"
+    assert_compiles(HELPER "__global__ void k(float *x) { *x = 1; }", (tsm_strings){0});
+    assert_fails(HELPER "__global__ void k(float *x) { copy(x, x); }", "cannot run PTX");
+    assert_fails(HELPER "__global__ void k(float *x) { copy(x, x); }", ":3:");
+    assert_compiles("__global__ void k() { asm volatile(\"s_nop 0\"); }", (tsm_strings){0});
+#undef HELPER
+}
+
+static void assembly_has_gccs_spelling_too(void **state) {
+    rig_need_compiler(&rig, *state);
+    assert_compiles("__global__ void k() { __asm__ __volatile__(\"membar.gl;\"); }",
+                    (tsm_strings){0});
+}
+
 static void a_macro_for_a_header_reaches_it(void **state) {
     rig_need_compiler(&rig, *state);
     static const char start[] = "#define __CUDA_NO_HALF_OPERATORS__\n#include <cuda_fp16.h>\n"
@@ -117,6 +153,15 @@ static void a_macro_for_a_header_reaches_it(void **state) {
                                                 .defines = "#define T 1\n#define N 2\n"
                                                            "#define val 3\n#define h2 4\n"});
     tsm_binary_free(&binary);
+}
+
+static void hips_spellings_break_no_later_header(void **state) {
+    rig_need_compiler(&rig, *state);
+    assert_compiles(
+        "#define CUB_IGNORE_DEPRECATED_API\n#include <hip/hip_runtime.h>\n"
+        "#include <cub/block/block_reduce.cuh>\n"
+        "__global__ void k(int *x) { *x = __any(*x) + sizeof(cub::BlockReduce<int, 64>); }",
+        (tsm_strings){0});
 }
 
 static void a_grid_barrier_needs_a_gpu(void **state) {
@@ -145,8 +190,14 @@ static void failures_name_their_cause(void **state) {
     if (rig.driver->vendor == TSM_VENDOR_AMD) {
         assert_fails("#include <mma.h>\nusing namespace nvcuda;", "matrix instructions");
         assert_fails("#include <curand_kernel.h>\ncurandState *state;", "cannot use cuRAND");
-        assert_fails("#include <cub/cub.cuh>\nusing namespace cub;", "cannot use CUB");
+        assert_fails("#include <cub/cub.cuh>\ncub::BlockRadixSort<int, 8, 1> *sort;",
+                     "has only the reductions, scans, loads and stores of CUB");
+        assert_fails("#include <cute/tensor.hpp>\nusing namespace cute;", "cannot use CuTe");
+        assert_fails("#include <hipcub/none.hpp>\nnamespace own = hipcub;",
+                     "that library's folder");
     }
+    if (!is_cpu())
+        assert_fails("__global__ void k(int *) {}\n__global__ void k(float *) {}", "of one name");
     static const char texture[] =
         "__global__ void k(float *y, cudaTextureObject_t t) { *y = tex2D<float4>(t, 1, 2).x; }";
     if (rig.driver->vendor == TSM_VENDOR_NVIDIA)
@@ -234,11 +285,17 @@ int main(int count, char **words) {
         RIG_TEST(ordinary_code_holds, "cpu64"),
         EVERYWHERE(libcuda_and_hips_spellings_hold),
         RIG_TEST(libcuda_and_hips_spellings_hold, "cpu64"),
+        EVERYWHERE(cub_and_pytorch_hold),
+        RIG_TEST(cub_and_pytorch_hold, "cpu64"),
         EVERYWHERE(every_listed_header_can_be_included),
         EVERYWHERE(words_bring_their_headers),
         EVERYWHERE(a_source_may_declare_what_a_header_would),
         RIG_TEST(a_macro_for_a_header_reaches_it, "sm_90"),
         EVERYWHERE(a_constexpr_function_needs_no_annotation),
+        EVERYWHERE(a_function_may_be_marked_for_nvcc_alone),
+        RIG_TEST(ptx_fails_only_a_kernel_that_comes_to_it, "gfx942"),
+        RIG_TEST(assembly_has_gccs_spelling_too, "sm_90"),
+        RIG_TEST(hips_spellings_break_no_later_header, "sm_90"),
         EVERYWHERE(a_grid_barrier_needs_a_gpu),
         EVERYWHERE(failures_name_their_cause),
         RIG_TEST(a_mistake_in_a_templates_signature_is_an_error, "sm_90"),

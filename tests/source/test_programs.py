@@ -1,6 +1,7 @@
 """Specs and checks on whole programs, with the real compilers."""
 
 import json
+import re
 import sqlite3
 
 import pytest
@@ -12,7 +13,7 @@ PROGRAM = """#include <iostream>
 namespace app {
 constexpr int PAD = 0;
 const float two = 2.0f, unused = 0;
-const float scale = 4.0f;
+const auto scale = 4.0f;
 const float factor = scale / 2;
 template <typename T> struct Twice {
     __device__ T operator()(T x) const { return x * factor; }
@@ -24,7 +25,7 @@ template <typename T, int TILE> __global__ void k(T *y, const T *x, int n) {
     for (int first = 0; first < n; first += TILE) {
         staged[threadIdx.x * ITEMS] = x[(first + threadIdx.x) % n];
         __syncthreads();
-        if (first + threadIdx.x < n) y[first + threadIdx.x] = Twice<T>()(staged[threadIdx.x * ITEMS]);
+        if (int i = first + threadIdx.x; i < n) y[i] = Twice<T>()(staged[threadIdx.x * ITEMS]);
     }
 }
 }
@@ -163,13 +164,16 @@ def test_amds_compiler_tells_a_signature_too(tilesmith):
     [
         ("int f() { return rand(); }", "f()", "k.cu:2) was left out, since it is a host function"),
         ("int total;", "total", "is a host variable; pass it as an argument"),
+        ("texture<int, 1> cells;", "tex1Dfetch(cells, 0)", "since it is a texture reference"),
         ("struct S { std::string s; };", "sizeof(S)", "needs std::string on line 2"),
-        ("#include <ATen/ATen.h>", "at::Half(1)", "at:: is a library whose headers were left out"),
+        ("#include <ATen/ATen.h>", "at::Tensor().dim()", "PyTorch's headers are left out"),
+        ("#include <glm/glm.hpp>", "glm::pi()", "glm:: is a library whose headers were left out"),
         ('#include "gone.h"', "GONE", "gone.h (FOLDER/k.cu:2). If the kernel needs one"),
     ],
 )
 def test_an_error_has_the_users_line_and_says_what_was_dropped(tilesmith, nvidia, start, use, note):
-    source = f"#include <string>\n{start}\nvoid host() {{\n}}\n__global__ void k(int *y) {{ *y = {use}; }}"
+    kernel = f"__global__ void k(int *y) {{ *y = {use}; }}"
+    source = f"#include <string>\n{start}\nvoid host() {{\n}}\n{kernel}"
     path = tilesmith.write("k.cu", source)
     (row,) = tilesmith("check", "k.cu", *nvidia, status=1).rows
     assert f"{path.resolve()}(5): error" in row["message"]
@@ -193,6 +197,77 @@ def test_a_projects_own_switch_for_amd_is_found(tilesmith):
     (row,) = tilesmith.rows("check", "k.cu", "--target", "gfx942")
     assert row["added_options"] == ["-DAPP_USE_HIP"]
     assert "amd: [-DAPP_USE_HIP]" in tilesmith("init", "k.cu").out
+
+
+def test_the_macro_that_a_kernel_lies_under_is_defined(tilesmith, nvidia):
+    kernel = "__global__ void k(float *y) { *y = 1; }"
+    tilesmith.write("k.cu", f"#ifdef USE_A\n#if defined(USE_B)\n{kernel}\n#endif\n#endif\n")
+    (row,) = tilesmith("check", "k.cu", *nvidia).rows
+    assert sorted(row["added_options"]) == ["-DUSE_A", "-DUSE_B"]
+    spec = tilesmith.write("k.yaml", tilesmith("init", "k.cu").out.replace("TODO", "1"))
+    assert tilesmith("check", spec, "--sample", "0", *nvidia).rows[0]["status"] == "ok"
+
+
+@pytest.mark.parametrize(
+    ("own", "includer"),
+    [
+        ("#ifdef FFT\nvoid go() { k<float2><<<1, 1>>>(0); }\n#endif", ""),
+        (
+            "template <class V> void go();\nint main() { go<float2>(); }\n"
+            "template <class V> void go() { k<V><<<1, 1>>>(0); }",
+            "",
+        ),
+        ("", "int main() { k<float2><<<1, 1>>>(0); }"),
+    ],
+    ids=["under an if", "through a prototype", "in the includer"],
+)
+def test_template_arguments_come_from_a_launch_anywhere(tilesmith, nvidia, own, includer):
+    tilesmith.write("k.cuh", "template <class T> __global__ void k(T *y) { y->x = 1; }\n" + own)
+    tilesmith.write("main.cu", '#include "k.cuh"\n' + includer)
+    (row,) = tilesmith("check", "k.cuh", *nvidia).rows
+    assert row["kernel"] == "k<float2>"
+
+
+def test_a_pytorch_extensions_kernel_tunes_and_pytorchs_headers_are_not_read(tilesmith):
+    source = """#include <torch/extension.h>
+    template <class T> struct Sum { using Type = T; };
+    template <> struct Sum<at::Half> { using Type = float; };
+    template <> struct Sum<c10::complex<float>> {};
+    template <class T> __global__ void k(T *y, const T *x, int n) {
+        static_assert(sizeof(typename Sum<T>::Type) == 4, "the specialization is kept");
+        CUDA_KERNEL_LOOP(i, n) y[i] = x[i] * 2;
+    }
+    void go(torch::Tensor y) { k<at::Half><<<1, 32>>>(y.data_ptr<at::Half>(), 0, 0); }"""
+    tilesmith.write("project/include/torch/extension.h", "#error this is for the host\n{")
+    arguments = [{**given, "type": given["type"].replace("f32", "f16")} for given in ARGUMENTS]
+    spec = write_spec(
+        tilesmith, source, kernel="k<at::Half>", arguments=arguments, include_dirs=["include"]
+    )
+    assert tilesmith.rows("tune", spec, *CPU)[0]["statuses"]["ok"] == 1
+    assert "{name: x, type: f16, count: TODO}" in tilesmith("init", "project/src/k.cu").out
+
+
+@pytest.mark.parametrize("header", ["cuda/helpers.h", "torch/helpers.h"])
+def test_a_projects_folder_may_have_a_librarys_name(tilesmith, nvidia, header):
+    tilesmith.write(f"project/src/{header}", "#include <vector>\nconstexpr int F = 2;\n")
+    tilesmith.write("project/src/ops/k.cu", f'#include "{header}"\n{SMALL}')
+    assert tilesmith("check", "project/src/ops/k.cu", *nvidia).rows[0]["status"] == "ok"
+
+
+def test_a_tensor_accessor_is_drafted_as_a_struct(tilesmith):
+    tilesmith.write(
+        "k.cu",
+        """#include <torch/extension.h>
+        template <class T> __global__ void k(torch::PackedTensorAccessor32<T, 2> y) {
+            if (threadIdx.x < y.size(0)) y[threadIdx.x][1] = 7;
+        }""",
+    )
+    draft = tilesmith("init", "k.cu").out
+    assert "- {name: data, type: f32, count: TODO, role: inout}" in draft
+    for filled in "[1]", "[1]", "6", "[3, 2]", "[2, 1]":
+        draft = re.sub(r"\[TODO\]|(?<=: )TODO", filled, draft, count=1)
+    (row,) = tilesmith.rows("tune", tilesmith.write("k.yaml", draft), *CPU, "--budget", 1)
+    assert row["statuses"]["ok"] == 1
 
 
 def test_a_draft_is_refused_by_line_until_it_is_filled_in_and_then_fits(tilesmith, nvidia):

@@ -89,6 +89,7 @@ static void a_slice_keeps_what_the_kernel_reaches_and_no_more(void **state) {
         HOST
         "void init() { lost; } void fill() { std::cout << lost2; }" KERNEL("int init; fill();"),
         HOST "void a() { exit(lost); } void b() { a(lost2); }" KERNEL("b();"),
+        HOST "#ifdef _MSC_VER\n#define E 1\n#else\nconst int E = kept;\n#endif" KERNEL("E;"),
         "int plain() { return kept; }" KERNEL("plain();"),
         "#define A B\n#define B f()\n#define C lost\n__device__ void f() { kept; }" KERNEL("A;"),
         "enum { X = kept, Y }; enum Other { Z = lost }; enum class E { W = lost2 };" KERNEL(
@@ -137,6 +138,26 @@ static void a_slice_keeps_what_the_kernel_reaches_and_no_more(void **state) {
     assert_contains(tsm_text_string(&result.text), "#define __CUDA_NO_HALF_OPERATORS__");
     assert_null(strstr(tsm_text_string(&result.text), "OTHER"));
     free_sliced(&result);
+}
+
+static void a_namespace_that_nothing_names_is_passed_over(void **state) {
+    (void)state;
+    assert_marks(
+        "#include <vector>\n"
+        "namespace lost1 { struct half { int lost2; };\n"
+        "__device__ half operator+(half a, half lost3); }\n"
+        "template <class T> struct Limits {};\n"
+        "template <> struct Limits<lost1::half> { int lost4; };\n"
+        "using Sixteen = lost1::half; template <> struct Limits<Sixteen *> { int lost5; };\n"
+        "namespace types { using real = float; }\n"
+        "template <> struct Limits<types::real> { int kept6; };\n"
+        "namespace opened { struct A { int kept1; }; } using namespace opened;\n"
+        "inline namespace v1 { struct B { int kept2; }; }\n"
+        "namespace { struct C { int kept3; }; }\n"
+        "namespace late { struct D; __device__ int f(D *) { return kept4; } }\n"
+        "using E = late::D;\n"
+        "namespace far { struct F { int kept5; }; } namespace near = far;\n"
+        "using namespace near;" KERNEL("E *e; Limits<half> l; A a; B b; C c; F g; f(e);"));
 }
 
 static void every_branch_counts_however_it_cuts_the_brackets(void **state) {
@@ -386,6 +407,7 @@ static void input_past_a_limit_is_refused_and_runaway_macros_end(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         scratch_test(a_slice_keeps_what_the_kernel_reaches_and_no_more),
+        scratch_test(a_namespace_that_nothing_names_is_passed_over),
         scratch_test(every_branch_counts_however_it_cuts_the_brackets),
         scratch_test(a_header_stands_wherever_a_compiler_may_first_meet_it),
         scratch_test(what_cannot_be_sliced_goes_whole_with_the_reason),

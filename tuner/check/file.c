@@ -73,23 +73,31 @@ static tsm_status compile(file_checker *self, const tsm_program *program,
 }
 
 /* The options that the project's own build would have are not known, so the likely ones are tried:
- * for AMD its switches, and then none; and a later standard where the compiler asks for it. */
-static tsm_status try_options(file_checker *self, const tsm_slice *slice,
+ * those that the kernel lies under; for AMD its switches, and then none; and a later standard where
+ * the compiler asks for it. */
+static tsm_status try_options(file_checker *self, size_t index, const tsm_slice *slice,
                               const tsm_compile_request *request, tsm_file_result *result,
                               tsm_error *error) {
-    const char *added[TSM_MAX_SWITCHES + 1];
-    size_t count = 0;
+    const tsm_program *program = slice->program;
+    tsm_switches switches = {0};
+    tsm_add_kernel_switches(self->program, self->check->kernels.items[index].declaration,
+                            self->arena, &switches);
+    const size_t needed = switches.count;
     if (tsm_evaluator_device(self->evaluator)->vendor == TSM_VENDOR_AMD)
-        count = tsm_find_amd_switches(slice, self->arena, added);
-    TSM_TRY(compile(self, slice->program, *request, (tsm_strings){added, count}, result, error));
+        tsm_add_amd_switches(slice, self->arena, &switches);
+    const char *added[TSM_MAX_SWITCHES + 1];
+    size_t count = switches.count;
+    memcpy(added, switches.options, sizeof switches.options);
+    TSM_TRY(compile(self, program, *request, (tsm_strings){added, count}, result, error));
     if (result->compiled) return TSM_OK;
     if (strstr(result->message, "C++20") || tsm_slice_reads(slice, "concept") ||
         tsm_slice_reads(slice, "requires")) {
         added[count++] = "-std=c++20";
-        return compile(self, slice->program, *request, (tsm_strings){added, count}, result, error);
+        return compile(self, program, *request, (tsm_strings){added, count}, result, error);
     }
     tsm_file_result plain = {0};
-    if (count) TSM_TRY(compile(self, slice->program, *request, (tsm_strings){0}, &plain, error));
+    if (count > needed)
+        TSM_TRY(compile(self, program, *request, (tsm_strings){added, needed}, &plain, error));
     if (plain.compiled) *result = plain;
     return TSM_OK;
 }
@@ -110,7 +118,7 @@ static tsm_status compile_in(file_checker *self, const tsm_program *program, siz
                                          .include_dirs = self->options->reading->include_dirs,
                                          .options =
                                              self->options->reading->options[device->vendor]};
-    if (!status) status = try_options(self, &slice, &request, result, error);
+    if (!status) status = try_options(self, index, &slice, &request, result, error);
     tsm_slice_free(&slice);
     tsm_text_free(&defines);
     tsm_text_free(&text);
@@ -125,6 +133,36 @@ static void seek_includer(file_checker *self) {
     tsm_error ignored;
     request.path = tsm_find_includer(request.path, self->arena);
     if (request.path) tsm_program_read(&request, self->arena, &self->includer, &ignored);
+}
+
+static size_t count_guesses(const tsm_found_kernel *kernel) {
+    size_t count = 0;
+    for (size_t i = 0; i < kernel->argument_count; i++) count += kernel->arguments[i].is_guess;
+    return count;
+}
+
+/* A guessed number seldom fits the known ones beside it. */
+static bool is_better_instance(const tsm_found_kernel *found, const tsm_found_kernel *own) {
+    for (size_t i = 0; i < found->argument_count; i++)
+        if (found->arguments[i].is_guess && !found->arguments[i].is_type) return false;
+    return found->argument_count == own->argument_count &&
+           count_guesses(found) < count_guesses(own);
+}
+
+/* A header's templates are launched by the file that includes it. */
+static void ask_includer_for_instance(file_checker *self, tsm_found_kernel *kernel) {
+    if (!count_guesses(kernel)) return;
+    const char *named = self->options->kernel;
+    if (named && strchr(named, '<')) return;
+    seek_includer(self);
+    tsm_found_kernels found;
+    tsm_error ignored;
+    if (!self->includer ||
+        tsm_find_kernels(self->includer, kernel->name, self->arena, &found, &ignored) != TSM_OK ||
+        !is_better_instance(found.items, kernel))
+        return;
+    kernel->instance = found.items->instance;
+    memcpy(kernel->arguments, found.items->arguments, sizeof kernel->arguments);
 }
 
 static tsm_status check_kernel(file_checker *self, size_t index, tsm_file_result *result,
@@ -187,7 +225,10 @@ tsm_status tsm_check_file(const tsm_program *program, const tsm_file_check_optio
     TSM_TRY(tsm_hash_libraries(program, &search, &self.libraries, error));
     check->lanes = tsm_arena_array(arena, check->kernels.count, sizeof *check->lanes);
     if (!check->lanes) return tsm_fail_memory(error);
-    for (size_t i = 0; i < check->kernels.count; i++) TSM_TRY(find_lanes(&self, i, error));
+    for (size_t i = 0; i < check->kernels.count; i++) {
+        ask_includer_for_instance(&self, &check->kernels.items[i]);
+        TSM_TRY(find_lanes(&self, i, error));
+    }
     for (size_t i = 0; i < check->target_count; i++)
         TSM_TRY(check_target(&self, &check->targets[i], error));
     return TSM_OK;

@@ -7,7 +7,12 @@ typedef struct cause {
     tsm_dialect dialect;
     const char *signs[5]; /* any of these in the log */
     const char *sentence; /* follows the target's name */
+    bool must_be_first;   /* since other errors bring the same sign after them */
 } cause;
+
+static const char overloaded[] =
+    "cannot tell which of several functions of one name is meant; a kernel that is to be tuned "
+    "needs a name or template arguments of its own";
 
 // clang-format off
 static const cause causes[] = {
@@ -30,18 +35,24 @@ static const cause causes[] = {
      "lacks NVIDIA's matrix instructions (wmma); put them under #ifdef TSM_TARGET_CUDA"},
     {TSM_DIALECT_HIP, {"'this_cluster'", "'cluster_group'", "__cluster_dims__"},
      "has no thread-block clusters"},
-    {TSM_DIALECT_HIP, {"'cub'", "'cute'", "'cutlass'", "namespace cub;", "namespace cute;"},
-     "cannot use CUB, CuTe or CUTLASS, which are NVIDIA's"},
-    {TSM_DIALECT_HIP, {"'hipcub'", "'rocprim'", "'rocwmma'"},
+    {TSM_DIALECT_HIP, {"'cute'", "'cutlass'", "namespace cute;"},
+     "cannot use CuTe or CUTLASS, which are NVIDIA's"},
+    {TSM_DIALECT_HIP, {"'hipcub'", "= hipcub;", "'rocprim'", "'rocwmma'"},
      "needs that library's folder in include_dirs, or in ROCm's include folder"},
+    {TSM_DIALECT_HIP, {"'cub'", "in 'cub::"},
+     "has only the reductions, scans, loads and stores of CUB, which is NVIDIA's"},
     {TSM_DIALECT_HIP, {"ran out of registers"}, "needs more registers than the kernel's budget"},
     {TSM_DIALECT_HIP, {"'curand", "curand_kernel.h"}, "cannot use cuRAND, which is NVIDIA's"},
+    {TSM_DIALECT_HIP, {"'thrust'"}, "needs rocThrust's folder in include_dirs, for Thrust"},
+    {TSM_DIALECT_CUDA, {"cannot determine which instance of overloaded function"}, overloaded, true},
+    {TSM_DIALECT_HIP, {"does not match required type 'void'"}, overloaded, true},
 };
 // clang-format on
 
 static bool has_sign(const char *log, const cause *row) {
+    const size_t length = row->must_be_first ? strcspn(log, "\n") : strlen(log);
     for (size_t i = 0; i < TSM_COUNT(row->signs) && row->signs[i]; i++)
-        if (strstr(log, row->signs[i])) return true;
+        if (memmem(log, length, row->signs[i], strlen(row->signs[i]))) return true;
     return false;
 }
 

@@ -44,6 +44,12 @@ static const char groups_text[] = {
 static const char libcuda_text[] = {
 #include "tuner/compiler/include/libcuda.cuh.inc"
 };
+static const char cub_text[] = {
+#include "tuner/compiler/include/cub.cuh.inc"
+};
+static const char torch_text[] = {
+#include "tuner/compiler/include/torch.cuh.inc"
+};
 static const char hip_names_text[] = {
 #include "tuner/compiler/include/hip_names.cuh.inc"
 };
@@ -126,7 +132,7 @@ static const part_row parts[TSM_PART_COUNT] = {
     [TSM_PART_FP8] = {"tsm/fp8.h", "__nv_*fp8* __hip_*fp8* __NV_E[45]M[23]",
         {{NEEDS(C) | NEEDS(BFLOAT16), {"#include <cuda_fp8.h>\n", fp8_text}},
          ELSEWHERE(NEEDS(C) | NEEDS(BFLOAT16), {fp8_text})}},
-    [TSM_PART_COMPLEX] = {"tsm/complex.h", "cu*Complex hip*Complex make_*Complex cuC[a-z]*",
+    [TSM_PART_COMPLEX] = {"tsm/complex.h", "cu*Complex hip*Complex make_*Complex cuC[a-z]* cufft*Real",
         {{0, {"#include <cuComplex.h>\n", complex_text}}, ELSEWHERE(0, {complex_text})}},
     [TSM_PART_SIMD] = {"tsm/simd.h", "__v*[24] __dp2a_*", {{0}, ELSEWHERE(0, {simd_text})}},
     [TSM_PART_TENSOR_MAP] = {"tsm/tensor_map.h", "CUtensorMap", EVERYWHERE(0, {tensor_map})},
@@ -142,7 +148,10 @@ static const part_row parts[TSM_PART_COUNT] = {
         {{NEEDS(GROUPS), {"#include <cooperative_groups/reduce.h>\n"}}, ELSEWHERE(NEEDS(GROUPS))}},
     [TSM_PART_LIBCUDA] = {"tsm/libcuda.h", "cuda",
         {{0}, ELSEWHERE(NEEDS(STANDARD) | NEEDS(PIPELINE), {libcuda_text})}},
-    [TSM_PART_CUB] = {"tsm/cub.h", "cub CUB_*", {{0, {cuda_cub_text}}}},
+    [TSM_PART_CUB] = {"tsm/cub.h", "cub CUB_*",
+        {{0, {cuda_cub_text}}, ELSEWHERE(NEEDS(GROUPS), {cub_text})}},
+    [TSM_PART_TORCH] = {"tsm/torch.h", "at c10 torch C10_* CUDA_KERNEL_* gpuAtomicAdd*",
+        EVERYWHERE(NEEDS(STANDARD) | NEEDS(BFLOAT16), {torch_text})},
     [TSM_PART_HIP] = {"tsm/hip.h",
         "hip[A-Z]*_[xyz] HIP_DYNAMIC_SHARED hipTextureObject_t __shfl __shfl_up __shfl_down "
         "__shfl_xor __ballot __any __all __lane_id __lanemask_lt *safeAtomicAdd atomicAddNoRet",
@@ -160,7 +169,8 @@ const char *tsm_part_words(tsm_header_part part) {
 
 unsigned tsm_vendors_parts(tsm_dialect dialect) {
     if (dialect != TSM_DIALECT_CUDA) return NEEDS(LIBRARY);
-    return ~(NEEDS(C) | NEEDS(STANDARD) | NEEDS(SIMD) | NEEDS(TENSOR_MAP) | NEEDS(HIP));
+    return ~(NEEDS(C) | NEEDS(STANDARD) | NEEDS(SIMD) | NEEDS(TENSOR_MAP) | NEEDS(TORCH) |
+             NEEDS(HIP));
 }
 
 bool tsm_header_is_vendors(const tsm_system_header *header, tsm_dialect dialect) {

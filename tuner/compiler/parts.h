@@ -26,7 +26,7 @@ bool tsm_header_is_vendors(const tsm_system_header *header, tsm_dialect dialect)
 unsigned tsm_vendors_parts(tsm_dialect dialect);
 
 /* Adds the parts that these build on. */
-unsigned tsm_parts_with_needs(unsigned parts, tsm_dialect dialect);
+unsigned tsm_parts_with_needs(unsigned wanted, tsm_dialect dialect);
 
 /* The name under which the part can be included, such as "tsm/half.h". */
 const char *tsm_part_file(tsm_header_part part);

@@ -143,6 +143,9 @@ static void add_all_stand_ins(unit_maker *self) {
 static void write_shield(const unit_maker *self, bool is_before, tsm_text *text) {
     static const char define[] = "\n#define ";
     const char *end = self->text.data + self->macros_end;
+    tsm_text_format(text, "#ifdef TSM_HAS_HIP_VOTES\n%s#endif\n",
+                    is_before ? "#undef __any\n#undef __all\n"
+                              : "#define __any tsm__any\n#define __all tsm__all\n");
     for (const char *name = self->text.data; (name = strstr(name, define)) && name < end;) {
         name += strlen(define);
         const int length = (int)strcspn(name, " (\n");
@@ -218,9 +221,11 @@ static void write_body(unit_maker *self, size_t length, tsm_text *libraries) {
 /* The parts that the words need and the source does not include. */
 static unsigned parts_implied(const unit_maker *self) {
     if (self->unit->order == TSM_HEADERS_AS_WRITTEN) return 0;
-    unsigned implied = self->used & ~self->included;
-    /* A source that includes some of CUB has chosen its headers. */
-    if (self->included & TSM_PART_BIT(LIBRARY)) implied &= ~TSM_PART_BIT(CUB);
+    /* PyTorch's words, such as `at`, are too common to go by. */
+    unsigned implied = self->used & ~self->included & ~TSM_PART_BIT(TORCH);
+    /* A source that includes some of the real CUB has chosen its headers. */
+    if (self->dialect == TSM_DIALECT_CUDA && self->included & TSM_PART_BIT(LIBRARY))
+        implied &= ~TSM_PART_BIT(CUB);
     /* They would read the vendor's headers before the macro that is meant for those. */
     if (self->unit->usage.steers_headers && self->included & tsm_vendors_parts(self->dialect))
         implied &= ~tsm_vendors_parts(self->dialect);

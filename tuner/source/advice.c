@@ -13,6 +13,11 @@ static const char *const unknown_phrases[] = {
     "does not name",     "no member",         "no type named",  "no template named", "not a member",
     "is not a template", "or namespace name", "not a type name"};
 
+static const char torch_note[] =
+    "\nnote: PyTorch's headers are left out. Of all that they declare, a kernel has Half, "
+    "BFloat16, the accessors, acc_type, opmath_type, numeric_limits, gpuAtomicAdd and the common "
+    "macros; use a built-in type or function in the place of anything else";
+
 static void add_place(const tsm_program *program, const tsm_token *token, tsm_text *text) {
     tsm_text_format(text, "%s:%u", tsm_token_path(program, token), token->line);
 }
@@ -60,12 +65,23 @@ static void add_host_word(const tsm_program *program, uint32_t position, tsm_tex
     tsm_text_format(text, " on line %u", tsm_code_token(program, position)->line);
 }
 
+static bool is_texture_reference(const tsm_program *program, const tsm_declaration *declaration) {
+    uint32_t type = declaration->code.begin;
+    if (tsm_code_word(program, type) == TSM_WORD_STATIC) type++;
+    return declaration->kind == TSM_DECLARES_VARIABLE && tsm_code_word(program, type + 1) == '<' &&
+           strcmp(tsm_word_at(program, tsm_code_word(program, type))->text, "texture") == 0;
+}
+
 static void add_dropped(const tsm_program *program, const tsm_declaration *dropped,
                         const char *name, tsm_text *notes) {
     const bool is_function = dropped->kind == TSM_DECLARES_FUNCTION;
     tsm_text_format(notes, "\nnote: %s (", name);
     add_place(program, tsm_code_token(program, dropped->name), notes);
     tsm_text_add(notes, ") was left out, since it is ");
+    if (is_texture_reference(program, dropped)) {
+        tsm_text_add(notes, "a texture reference, which CUDA 12 removed; read through a pointer");
+        return;
+    }
     if (is_function && !dropped->is_device)
         tsm_text_add(notes, "a host function");
     else
@@ -109,6 +125,8 @@ static bool advise_on_name(const tsm_program *program, const char *name, size_t 
     const tsm_declaration *dropped = find_dropped(program, word);
     if (dropped)
         add_dropped(program, dropped, text, notes);
+    else if (program->has_torch && tsm_word_is(program, word, TSM_IS_TORCH))
+        tsm_text_add(notes, torch_note);
     else if (tsm_word_is(program, word, TSM_IS_ABSENT) && !tsm_word_at(program, word)->last_naming)
         tsm_text_format(notes,
                         "\nnote: %s:: is a library whose headers were left out; use a built-in "
@@ -160,9 +178,10 @@ static void add_missing_headers(const tsm_program *program, tsm_text *notes) {
                         "\nnote: these headers were not found, and were left out: %s. If the "
                         "kernel needs one, give its folder with -I, or in a spec's include_dirs",
                         tsm_text_string(&headers));
-    else
+    else if (!program->has_torch)
         tsm_text_add(notes, "\nnote: if this file relies on one that includes it, name that one; "
                             "if it relies on a macro, give it with -D, or in a spec's defines");
+    if (program->has_torch) tsm_text_add(notes, torch_note);
     tsm_text_free(&headers);
 }
 

@@ -295,8 +295,10 @@ tsm_status tsm_draft_kernel(const tsm_program *program, const char *kernel, tsm_
     tsm_status status = tsm_slice_make(program, &request, &slice, error);
     if (status == TSM_OK && (!self.constants || !read_slice(&self) || !find_launch(&self)))
         status = tsm_fail_memory(error);
-    if (status == TSM_OK)
-        draft->amd_switch_count = tsm_find_amd_switches(&slice, arena, draft->amd_switches);
+    if (status == TSM_OK) {
+        tsm_add_kernel_switches(program, draft->kernel.declaration, arena, &draft->kernel_switches);
+        tsm_add_amd_switches(&slice, arena, &draft->amd_switches);
+    }
     tsm_slice_free(&slice);
     return status;
 }

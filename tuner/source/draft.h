@@ -38,8 +38,7 @@ typedef struct tsm_draft {
     const char *launch_path, *launch_text, *block;
     int launch_line;
 
-    const char *amd_switches[TSM_MAX_SWITCHES];
-    size_t amd_switch_count;
+    tsm_switches kernel_switches, amd_switches;
 } tsm_draft;
 
 /* `kernel` is a name or a template instance; NULL means the program's only kernel. The program's

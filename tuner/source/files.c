@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "tuner/base/decode.h"
+#include "tuner/base/file.h"
 #include "tuner/source/system_headers.h"
 
 uint32_t tsm_line_end(const tsm_tokens *tokens, uint32_t position) {
@@ -95,11 +96,30 @@ tsm_status tsm_add_file(tsm_file_finder *finder, const char *path, uint32_t *fil
     return tsm_map_put(&finder->by_identity, identity, *file) ? TSM_OK : tsm_fail_memory(error);
 }
 
+/* A project may have a folder of its own named torch. PyTorch's two have one of these files each.
+ */
+static bool find_in_own_torch(const tsm_file_finder *finder, const char *name, tsm_text *path) {
+    static const char folder[] = "torch/", *const marks[] = {"extension.h", "all.h"};
+    if (strncmp(name, folder, strlen(folder)) != 0 ||
+        !tsm_folders_find(&finder->folders, name, path))
+        return false;
+    const int length = (int)(path->length - strlen(name) + strlen(folder));
+    bool is_own = true;
+    for (size_t i = 0; i < TSM_COUNT(marks); i++) {
+        tsm_text mark = {0};
+        tsm_text_format(&mark, "%.*s%s", length, path->data, marks[i]);
+        is_own &= !tsm_file_exists(tsm_text_string(&mark));
+        tsm_text_free(&mark);
+    }
+    return is_own;
+}
+
 /* A spec may list the toolkit's folder, so only a file beside its includer beats a system header.
  * A name with no ending, such as <string>, is never taken for a program that was built nearby. */
 static bool find_header(const tsm_file_finder *finder, const char *includer, const char *name,
                         bool is_quoted, tsm_text *path) {
     if (is_quoted && tsm_find_beside(includer, name, path)) return true;
+    if (find_in_own_torch(finder, name, path)) return true;
     if (tsm_system_header_find(name) || (!is_quoted && !strpbrk(name, "./"))) return false;
     return tsm_folders_find(&finder->folders, name, path);
 }

@@ -42,6 +42,8 @@ static bool is_for_device(const tsm_program *program, const tsm_declaration *dec
 static void note_missing_headers(tsm_program *program) {
     for (size_t i = 0; i < program->directives.count; i++) {
         const tsm_directive *directive = &program->directives.items[i];
+        if (tsm_includes_torch(program, directive))
+            program->has_torch = program->has_host_code = true;
         if (directive->kind != TSM_DIRECTIVE_MISSING_HEADER) continue;
         program->has_host_code = true;
         const char *name = tsm_word_at(program, directive->word)->text;
@@ -58,6 +60,7 @@ static bool starts_host_name(const tsm_program *program, uint32_t position) {
     const uint32_t word = tsm_code_word(program, position);
     if (word == TSM_WORD_STD || word == TSM_WORD_THRUST)
         return tsm_word_is(program, tsm_code_word(program, position + 2), TSM_IS_HOST_STD);
+    if (program->has_torch && tsm_starts_torch_type(program, position)) return false;
     return tsm_word_is(program, word, TSM_IS_ABSENT) && !tsm_word_at(program, word)->last_naming;
 }
 
@@ -190,9 +193,12 @@ static void promote_constant(tsm_program *program, const tsm_declaration *variab
     }
     if (!is_plain && !variable->is_member)
         tsm_word_at(program, name_of(program, variable))->traits |= TSM_NAMES_RUN_TIME_VALUE;
-    if (is_plain && variable->name == keyword + 2 && tsm_code_is_literal(program, keyword) &&
-        tsm_code_word(program, keyword) == TSM_WORD_CONST &&
-        (type == TSM_WORD_FLOAT || type == TSM_WORD_DOUBLE))
+    const bool is_number =
+        type == TSM_WORD_FLOAT || type == TSM_WORD_DOUBLE ||
+        (strcmp(tsm_word_at(program, type)->text, "auto") == 0 &&
+         tsm_word_is(program, tsm_code_word(program, variable->code.end - 2), TSM_IS_NUMBER));
+    if (is_plain && is_number && variable->name == keyword + 2 &&
+        tsm_code_is_literal(program, keyword) && tsm_code_word(program, keyword) == TSM_WORD_CONST)
         program->tokens.items[program->code.items[keyword].tokens.begin].flags |=
             TSM_TOKEN_AS_CONSTEXPR;
 }
@@ -200,6 +206,11 @@ static void promote_constant(tsm_program *program, const tsm_declaration *variab
 static void note_device_words(tsm_program *program, tsm_stretch code) {
     for (uint32_t i = code.begin; i < code.end; i++)
         tsm_word_at(program, tsm_code_word(program, i))->traits |= TSM_IS_IN_DEVICE_CODE;
+}
+
+static void note_open_namespaces(tsm_program *program, tsm_stretch directive) {
+    for (uint32_t i = directive.begin; i < directive.end; i++)
+        tsm_word_at(program, tsm_code_word(program, i))->traits |= TSM_NAMES_OPEN_NAMESPACE;
 }
 
 void tsm_find_host_code(tsm_program *program) {
@@ -212,6 +223,7 @@ void tsm_find_host_code(tsm_program *program) {
         all[i].host_word = find_host_word(program, &all[i], false);
         program->has_host_code |= all[i].host_word && is_host_function(&all[i]);
         if (all[i].is_device) note_device_words(program, all[i].body);
+        if (all[i].kind == TSM_DECLARES_USING_NAMESPACE) note_open_namespaces(program, all[i].code);
     }
     describe_names(program);
     for (int pass = 0; pass < PASSES && program->has_host_code; pass++) {

@@ -14,6 +14,7 @@ typedef struct resolver {
     size_t steps;
     int depth;
     bool guesses_types; /* a type that nothing declares, as in a dispatch macro, is then float */
+    bool takes_any_branch;
 } resolver;
 
 /* A place where a template is given arguments. */
@@ -28,14 +29,14 @@ static bool next_use(resolver *self, const tsm_declaration *template, template_u
     const tsm_program *program = self->program;
     const uint32_t name = tsm_code_word(program, template->name);
     const tsm_declaration *end = program->declarations.items + program->declarations.count;
-    if (!use->user) use->user = template;
+    if (!use->user) use->user = program->declarations.items;
     for (; use->user < end && self->steps < STEPS_FOR_ONE_KERNEL; use->user++) {
         if (use->user == template || use->user->is_member) continue;
         if (use->position < use->user->code.begin) use->position = use->user->code.begin;
         for (uint32_t searched = 0; use->position < use->user->code.end; self->steps++) {
             const uint32_t at = use->position++;
             if (tsm_code_word(program, at) != name || tsm_code_word(program, at + 1) != '<' ||
-                !tsm_code_is_likely(program, at))
+                !(self->takes_any_branch || tsm_code_is_likely(program, at)))
                 continue;
             const uint32_t after =
                 tsm_after_angles(program, at + 1, use->user->code.end, &searched);
@@ -113,6 +114,7 @@ static bool resolve_name(resolver *self, const tsm_declaration *user, uint32_t p
     if (declaration) tsm_add_namespaces(program, declaration, text);
     const char *name = tsm_word_at(program, word)->text;
     tsm_add_word(name, text);
+    if (program->has_torch && tsm_starts_torch_type(program, position)) return true;
     return declaration || is_vendor_type(name) || tsm_word_is(program, word, TSM_IS_LIBRARY);
 }
 
@@ -205,21 +207,30 @@ static void add_guess(const tsm_program *program, const tsm_found_kernel *kernel
     }
 }
 
-bool tsm_choose_instance(const tsm_program *program, tsm_found_kernel *kernel, tsm_arena *arena) {
-    resolver self = {program};
+/* Takes the use that settles most of the arguments. False if none settles any. */
+static bool take_best_use(resolver *self, tsm_found_kernel *kernel, tsm_arena *arena) {
     const tsm_found_kernel given = *kernel;
     template_use use = {0};
     size_t most = 0;
-    const bool is_named = given.arguments[0].value;
-    for (int i = 0; i < MOST_USES && !is_named && most < 2 * given.argument_count &&
-                    next_use(&self, given.declaration, &use);
-         i++) {
+    for (int i = 0; i < MOST_USES && most < 2 * given.argument_count; i++) {
+        if (!next_use(self, given.declaration, &use)) break;
         tsm_found_kernel tried = given;
-        const size_t known = take_use(&self, &use, &tried, arena);
-        if (known > most) *kernel = tried;
-        if (known > most) most = known;
+        const size_t known = take_use(self, &use, &tried, arena);
+        if (known <= most) continue;
+        *kernel = tried;
+        most = known;
     }
-    tsm_list_reader reader = {program, given.declaration->template_parameters};
+    return most > 0;
+}
+
+bool tsm_choose_instance(const tsm_program *program, tsm_found_kernel *kernel, tsm_arena *arena) {
+    resolver self = {program};
+    const bool is_named = kernel->arguments[0].value;
+    if (!is_named && !take_best_use(&self, kernel, arena)) {
+        self.takes_any_branch = true;
+        take_best_use(&self, kernel, arena);
+    }
+    tsm_list_reader reader = {program, kernel->declaration->template_parameters};
     tsm_list_item item;
     for (size_t i = 0; i < kernel->argument_count && tsm_next_list_item(&reader, &item); i++) {
         tsm_template_argument *argument = &kernel->arguments[i];

@@ -252,12 +252,25 @@ static uint32_t expand_use(tsm_expander *expander, tsm_stretch tokens, tsm_code_
     return is_done ? use.end - use.begin : 0;
 }
 
+/* As where one arm of an #if has a macro, and another a constant of the same name. */
+static bool is_defined_in_another_arm(const tsm_expander *expander, const tsm_token *token) {
+    const tsm_program *program = expander->program;
+    if (token->word >= expander->macros.count || !token->branch) return false;
+    const tsm_macro *macro = &expander->macros.items[token->word];
+    if (!macro->definition || macro->is_defined) return false;
+    const uint32_t arm = program->directives.items[macro->definition - 1].branch;
+    const tsm_branch *branches = program->branches.items;
+    return arm && arm != token->branch && branches[arm].first == branches[token->branch].first;
+}
+
 void tsm_expand(tsm_expander *expander, tsm_stretch tokens, tsm_code_list *code) {
     const tsm_program *program = expander->program;
     while (tokens.begin < tokens.end && !expander->failed) {
-        const uint32_t word = program->tokens.items[tokens.begin].word;
-        const bool may_expand =
-            tsm_word_at(program, word)->last_macro || tsm_word_at(program, word)->parameter;
+        const tsm_token *token = &program->tokens.items[tokens.begin];
+        const uint32_t word = token->word;
+        const bool is_macro =
+            tsm_word_at(program, word)->last_macro && !is_defined_in_another_arm(expander, token);
+        const bool may_expand = is_macro || tsm_word_at(program, word)->parameter;
         const bool can_afford = expander->steps < STEPS_FOR_ALL + 4 * program->tokens.count;
         const uint32_t taken = may_expand && can_afford ? expand_use(expander, tokens, code) : 0;
         if (!taken) add_code(expander, word, (tsm_stretch){tokens.begin, tokens.begin + 1}, code);

@@ -8,6 +8,7 @@
 
 #include "tuner/model/spec.h"
 #include "tuner/source/lexer.h"
+#include "tuner/source/system_headers.h"
 
 enum {
     TSM_MAX_SOURCE_BYTES = 16 << 20, /* of one file */
@@ -145,6 +146,7 @@ typedef struct tsm_program {
     TSM_LIST(tsm_naming) namings;
     TSM_LIST(tsm_edit) edits; /* in order */
     bool has_host_code;
+    bool has_torch;       /* it includes one of PyTorch's headers */
     const char *unsliced; /* why the compilers must get the file as it is, or NULL */
 } tsm_program;
 
@@ -163,6 +165,19 @@ static inline bool tsm_is_identifier(const tsm_program *program, uint32_t word) 
 /* The word at a position in the code, which may be one before its start or past its end. */
 static inline uint32_t tsm_code_word(const tsm_program *program, uint32_t position) {
     return position < program->code.count ? program->code.items[position].word : 0;
+}
+
+/* Whether a name such as at::Half, which device code has, starts at this position. */
+static inline bool tsm_starts_torch_type(const tsm_program *program, uint32_t position) {
+    return tsm_word_is(program, tsm_code_word(program, position), TSM_IS_TORCH) &&
+           tsm_code_word(program, position + 1) == TSM_WORD_SCOPE &&
+           tsm_word_is(program, tsm_code_word(program, position + 2), TSM_IS_TORCH_TYPE);
+}
+
+static inline bool tsm_includes_torch(const tsm_program *program, const tsm_directive *directive) {
+    return directive->kind == TSM_DIRECTIVE_SYSTEM_HEADER &&
+           tsm_system_header_find(tsm_word_at(program, directive->word)->text)->part ==
+               TSM_PART_TORCH;
 }
 
 /* The source's token that a position in the code comes from. */

@@ -6,6 +6,7 @@
 
 #include "tuner/source/declarations.h"
 #include "tuner/source/files.h"
+#include "tuner/source/namespaces.h"
 #include "tuner/source/parameters.h"
 
 enum { MOST_ROUNDS = 32, LONGEST_PASTED_NAME = 96 };
@@ -25,6 +26,7 @@ typedef struct slicer {
     tsm_slice *slice;
     TSM_LIST(uint32_t) words;        /* whose use has grown */
     TSM_LIST(uint32_t) declarations; /* kept, and still to be read */
+    TSM_LIST(uint32_t) waiting;      /* declarations that are named, but in a closed namespace */
     uint32_t last_kept;              /* declaration, other than a namespace */
     bool has_pasting, has_all_names, has_grown, failed;
 } slicer;
@@ -147,8 +149,14 @@ static void keep_neighbours(slicer *self, size_t index) {
         keep_declaration(self, after);
 }
 
+static bool is_reached(const slicer *self, uint32_t word) {
+    return self->slice->uses[word] & USE_NAME;
+}
+
 static void read_declaration(slicer *self, uint32_t index) {
     const tsm_declaration *declaration = &self->program->declarations.items[index];
+    const uint32_t space = tsm_namespace_word(self->program, declaration);
+    if (space) use_word(self, space, USE_NAME);
     keep_code(self, declaration);
     keep_neighbours(self, index);
     if (declaration->parent) keep_declaration(self, declaration->parent - 1);
@@ -207,9 +215,14 @@ static void read_word(slicer *self, uint32_t word) {
         next = directive->earlier;
     }
     uint32_t naming = facts->last_naming;
-    for (const tsm_declaration *found; (found = tsm_next_declaration(program, &naming));)
-        if (is_wanted_by_name(self, found, use))
-            keep_declaration(self, (size_t)(found - program->declarations.items));
+    for (const tsm_declaration *found; (found = tsm_next_declaration(program, &naming));) {
+        const uint32_t index = (uint32_t)(found - program->declarations.items);
+        if (!is_wanted_by_name(self, found, use)) continue;
+        if (tsm_is_out_of_sight(self->slice, found))
+            self->failed |= !TSM_APPEND(self->waiting, index);
+        else
+            keep_declaration(self, index);
+    }
 }
 
 static void follow_names(slicer *self) {
@@ -221,16 +234,15 @@ static void follow_names(slicer *self) {
     }
 }
 
-static bool is_reached(const slicer *self, uint32_t word) {
-    return self->slice->uses[word] & USE_NAME;
-}
-
 /* Whether the slice has every class that this code names, or with `every_name` all that it names.
  */
 static bool has_names_of(const slicer *self, tsm_stretch code, bool every_name) {
     const tsm_program *program = self->program;
     for (uint32_t i = code.begin; i < code.end; i++) {
         const uint32_t word = tsm_code_word(program, i);
+        if (tsm_starts_torch_type(program, i) && !is_reached(self, tsm_code_word(program, i + 2)))
+            return false;
+        if (tsm_names_hidden_class(self->slice, i)) return false;
         const bool counts = every_name ? tsm_word_at(program, word)->last_naming != 0
                                        : tsm_word_is(program, word, TSM_NAMES_CLASS);
         if (counts && !is_reached(self, word) && tsm_code_word(program, i - 1) != TSM_WORD_SCOPE &&
@@ -261,6 +273,7 @@ static bool is_wanted_unnamed(const slicer *self, size_t index) {
     const tsm_program *program = self->program;
     const tsm_declaration *found = &program->declarations.items[index];
     const uint32_t name = tsm_code_word(program, found->name);
+    if (tsm_is_out_of_sight(self->slice, found)) return false;
     if (found->kind == TSM_DECLARES_USING_NAMESPACE) return is_wanted_namespace(self, index);
     if (found->kind == TSM_DECLARES_OTHER) return true;
     if (found->kind == TSM_DECLARES_ASSERTION)
@@ -371,6 +384,10 @@ static void add_unnamed(slicer *self) {
             if (found->is_member || !found->is_usable || self->slice->declarations[i]) continue;
             if (is_wanted_unnamed(self, i)) keep_declaration(self, i);
         }
+        for (size_t i = 0; i < self->waiting.count; i++)
+            if (!tsm_is_out_of_sight(self->slice,
+                                     &program->declarations.items[self->waiting.items[i]]))
+                keep_declaration(self, self->waiting.items[i]);
         follow_names(self);
     }
 }
@@ -421,6 +438,7 @@ tsm_status tsm_slice_make(const tsm_program *program, const tsm_slice_request *r
     slice->uses[0] = 0;
     free(self.words.items);
     free(self.declarations.items);
+    free(self.waiting.items);
     return self.failed ? tsm_fail_memory(error) : TSM_OK;
 }
 

@@ -1,4 +1,4 @@
-/* The macros by which a project's own build turns on its code for AMD, such as USE_ROCM. */
+/* The macros by which a project's own build turns code on, and that the source does not define. */
 #ifndef TSM_SOURCE_SWITCHES_H
 #define TSM_SOURCE_SWITCHES_H
 
@@ -6,9 +6,16 @@
 
 enum { TSM_MAX_SWITCHES = 8 };
 
-/* Lists, as -D options in the arena, those that the slice tests and that nothing defines. Returns
- * how many. */
-size_t tsm_find_amd_switches(const tsm_slice *slice, tsm_arena *arena,
-                             const char *options[TSM_MAX_SWITCHES]);
+typedef struct tsm_switches {
+    const char *options[TSM_MAX_SWITCHES]; /* -DNAME, in an arena */
+    size_t count;
+} tsm_switches;
+
+/* Those for AMD that the slice tests, such as USE_ROCM. */
+void tsm_add_amd_switches(const tsm_slice *slice, tsm_arena *arena, tsm_switches *switches);
+
+/* Those without which the kernel is not compiled at all, as under #ifdef USE_CUDNN. */
+void tsm_add_kernel_switches(const tsm_program *program, const tsm_declaration *kernel,
+                             tsm_arena *arena, tsm_switches *switches);
 
 #endif

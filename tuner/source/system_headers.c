@@ -1,5 +1,7 @@
 #include "tuner/source/system_headers.h"
 
+#include <fnmatch.h>
+#include <stdbool.h>
 #include <string.h>
 
 #include "tuner/base/status.h"
@@ -72,6 +74,10 @@ static const tsm_system_header headers[] = {
     {"cuda/", TSM_PART_LIBCUDA},
     {"cub/cub.cuh", TSM_PART_CUB},
     {"cub/device/", TSM_PART_CUB},
+    {"ATen/", TSM_PART_TORCH},
+    {"THC/", TSM_PART_TORCH},
+    {"c10/", TSM_PART_TORCH},
+    {"torch/", TSM_PART_TORCH},
     {"hip/device_functions.h", TSM_PART_HIP},
     {"hip/hip_math_constants.h", TSM_PART_HIP},
     {"hip/hip_runtime.h", TSM_PART_HIP},
@@ -99,7 +105,15 @@ static const tsm_system_header headers[] = {
     {"ck_tile/", TSM_PART_LIBRARY, "ck_tile CK_*"},
 };
 
+/* Many projects have a folder named cuda, but libcu++'s public headers have no ending. ATen/native
+ * holds PyTorch's own kernels and their helpers, which are read like the user's. */
+static bool is_exception(const char *name) {
+    if (fnmatch("cuda/@(__|std/|experimental/)*", name, FNM_EXTMATCH) == 0) return false;
+    return fnmatch("cuda/*.*", name, 0) == 0 || fnmatch("ATen/native/*", name, 0) == 0;
+}
+
 const tsm_system_header *tsm_system_header_find(const char *name) {
+    if (is_exception(name)) return NULL;
     for (size_t i = 0; i < TSM_COUNT(headers); i++) {
         const size_t length = strlen(headers[i].name);
         if (strncmp(name, headers[i].name, length) != 0) continue;

@@ -1,6 +1,7 @@
 #include "tuner/source/variables.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "tuner/source/brackets.h"
@@ -29,16 +30,16 @@ typedef struct type_words {
 static const struct {
     const char *names, *type;
 } known_types[] = {
-    {"__half nv_half", "f16"},
+    {"__half nv_half Half", "f16"},
     {"__half2 half2 nv_half2", "f16x2"},
-    {"__nv_bfloat16 nv_bfloat16 __hip_bfloat16 hip_bfloat16", "bf16"},
+    {"__nv_bfloat16 nv_bfloat16 __hip_bfloat16 hip_bfloat16 BFloat16", "bf16"},
     {"__nv_bfloat162 nv_bfloat162 __hip_bfloat162", "bf16x2"},
     {"__nv_fp8_e4m3 __hip_fp8_e4m3", "f8e4m3"},
     {"__nv_fp8_e5m2 __hip_fp8_e5m2", "f8e5m2"},
     {"ptrdiff_t ssize_t intptr_t", "i64"},
     {"uintptr_t", "u64"},
-    {"cuComplex cuFloatComplex hipComplex hipFloatComplex", "float2"},
-    {"cuDoubleComplex hipDoubleComplex", "double2"},
+    {"cuComplex cuFloatComplex hipComplex hipFloatComplex cufftComplex", "float2"},
+    {"cuDoubleComplex hipDoubleComplex cufftDoubleComplex", "double2"},
     {"dim3", "uint3"},
     {"void", "u8"},
     {"CUtensorMap", "tensor_map"},
@@ -169,9 +170,30 @@ static void read_named_type(type_reader *self, const type_words *words,
         variable->type = find_known_type(self, words->name);
 }
 
+/* PyTorch's PackedTensorAccessor32<T, N> is a pointer, and then N sizes and N strides. */
+static void read_accessor(type_reader *self, const char *text, const char *index_type,
+                          tsm_draft_variable *variable) {
+    enum { FIELDS = 3, MOST_AXES = 16 };
+    const char *element = strchrnul(text, '<'), *comma = strchr(element, ',');
+    const long axes = comma ? strtol(comma + 1, NULL, 10) : 0;
+    if (axes < 1 || axes > MOST_AXES) return;
+    tsm_draft_variable *fields = tsm_arena_array(self->arena, FIELDS, sizeof *fields);
+    element = tsm_arena_text(self->arena, element + 1, (size_t)(comma - element - 1));
+    self->failed |= !fields || !element;
+    if (self->failed) return;
+    fields[0] = (tsm_draft_variable){"data", element, .pointers = 1, .is_read = true};
+    read_type(self, element, &fields[0]);
+    fields[0].is_written = !variable->is_const;
+    fields[1] = (tsm_draft_variable){"sizes", index_type, index_type, .length = axes};
+    fields[2] = (tsm_draft_variable){"strides", index_type, index_type, .length = axes};
+    variable->fields = fields;
+    variable->field_count = FIELDS;
+}
+
 static void read_type(type_reader *self, const char *text, tsm_draft_variable *variable) {
     if (self->depth == DEEPEST_TYPE || ++self->types_read > MOST_TYPES || strchr(text, '(')) return;
     type_words words = {0};
+    const char *const whole = text;
     const int outer_pointers = variable->pointers;
     variable->pointers = 0;
     for (int angles = 0; *text; text++) {
@@ -188,6 +210,10 @@ static void read_type(type_reader *self, const char *text, tsm_draft_variable *v
     self->depth++;
     if (!*words.name || strcmp(words.name, "int") == 0 || strcmp(words.name, "char") == 0)
         variable->type = integer_type(&words);
+    else if (strcmp(words.name, "PackedTensorAccessor32") == 0)
+        read_accessor(self, whole, "i32", variable);
+    else if (strcmp(words.name, "PackedTensorAccessor64") == 0)
+        read_accessor(self, whole, "i64", variable);
     else
         read_named_type(self, &words, variable);
     self->depth--;

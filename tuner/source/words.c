@@ -30,7 +30,12 @@ static const struct {
     {TSM_IS_KEYWORD | TSM_IS_ACCESS, "public protected private"},
     {TSM_IS_LIBRARY, "std cub cuda nv nvcuda wmma cooperative_groups cute cutlass hipcub rocprim "
                      "rocwmma ck ck_tile"},
-    {TSM_IS_ABSENT, "at c10 torch pybind11 py boost"},
+    {TSM_IS_ABSENT, "pybind11 py boost"},
+    {TSM_IS_ABSENT | TSM_IS_TORCH, "at c10 torch"},
+    {TSM_IS_TORCH_TYPE,
+     "Half BFloat16 acc_type opmath_type numeric_limits DefaultPtrTraits RestrictPtrTraits "
+     "TensorAccessor GenericPackedTensorAccessor PackedTensorAccessor PackedTensorAccessor32 "
+     "PackedTensorAccessor64"},
     {TSM_IS_HOST_STD,
      "string string_view wstring to_string vector map multimap unordered_map set unordered_set "
      "list deque queue stack ostream istream ofstream ifstream fstream stringstream ostringstream "

@@ -74,7 +74,11 @@ enum {
     TSM_NAMES_HOST_TYPE = 1 << 20,
     TSM_NAMES_TUNED = 1 << 21, /* something that depends on a parameter */
     TSM_IS_IN_DEVICE_CODE = 1 << 22,
-    TSM_NAMES_RUN_TIME_VALUE = 1 << 23
+    TSM_NAMES_RUN_TIME_VALUE = 1 << 23,
+    TSM_NAMES_OPEN_NAMESPACE = 1 << 24, /* one that a using-directive names */
+
+    TSM_IS_TORCH = 1 << 25,     /* one of PyTorch's namespaces */
+    TSM_IS_TORCH_TYPE = 1 << 26 /* a name in those that device code has too */
 };
 
 /* The numbers count from 1, so that 0 is none. */

@@ -152,14 +152,18 @@ void tsm_draft_write_source(const tsm_draft *draft, const tsm_draft_context *con
         tsm_text_add(yaml, "include_dirs: ");
         tsm_draft_write_list(context->include_dirs.items, context->include_dirs.count, yaml);
     }
-    if (context->options.count || draft->amd_switch_count) tsm_text_add(yaml, "options:\n");
+    const tsm_switches *needed = &draft->kernel_switches, *amd = &draft->amd_switches;
+    for (size_t i = 0; i < needed->count; i++)
+        tsm_text_format(yaml, "%s%s=1", i ? ", " : "defines: [", needed->options[i] + strlen("-D"));
+    if (needed->count) tsm_text_add(yaml, "] # the kernel is under an #if\n");
+    if (context->options.count || amd->count) tsm_text_add(yaml, "options:\n");
     if (context->options.count) {
         tsm_text_add(yaml, "  all: ");
         tsm_draft_write_list(context->options.items, context->options.count, yaml);
     }
-    if (draft->amd_switch_count) {
+    if (amd->count) {
         tsm_text_add(yaml, "  amd: ");
-        tsm_draft_write_list(draft->amd_switches, draft->amd_switch_count, yaml);
+        tsm_draft_write_list(amd->options, amd->count, yaml);
     }
 }
 

@@ -161,7 +161,8 @@ tsm_status tsm_hash_libraries(const tsm_program *program, const tsm_header_searc
     tsm_status status = TSM_OK;
     for (size_t i = 0; status == TSM_OK && i < program->directives.count; i++) {
         const tsm_directive *directive = &program->directives.items[i];
-        if (directive->kind == TSM_DIRECTIVE_SYSTEM_HEADER)
+        if (directive->kind == TSM_DIRECTIVE_SYSTEM_HEADER &&
+            !tsm_includes_torch(program, directive))
             status = offer_header(&scan, scan.source, tsm_word_at(program, directive->word)->text);
     }
     if (status == TSM_OK) status = scan_files(&scan);

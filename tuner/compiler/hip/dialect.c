@@ -1,5 +1,6 @@
 #include "tuner/compiler/hip/dialect.h"
 
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -98,8 +99,22 @@ static void add_options(const tsm_compile_request *request, const tsm_unit *unit
 unsigned tsm_hip_concessions_for(const char *log) {
     unsigned concessions = 0;
     if (strstr(log, "HIP_vector_")) concessions |= TSM_HIP_PLAIN_VECTORS;
-    if (strstr(log, "to __device__ function")) concessions |= TSM_HIP_DEVICE_CONSTANTS;
+    if (strstr(log, "to __device__ function") || strstr(log, "call to __host__ function"))
+        concessions |= TSM_HIP_DEVICE_CONSTANTS;
+    if (strstr(log, "'__cvta_") ||
+        fnmatch("*constraint '?([=+])[hlfd]' in asm*", log, FNM_EXTMATCH) == 0)
+        concessions |= TSM_HIP_UNUSED_PTX;
     return concessions;
+}
+
+/* Clang refuses PTX's operands even in a function that nothing calls. Without them, assembly fails
+ * only where it becomes code. */
+static void write_unused_ptx(tsm_text *text) {
+    static const char *const words[] = {"asm", "__asm", "__asm__", "volatile", "__volatile__"};
+    for (size_t i = 0; i < TSM_COUNT(words); i++)
+        tsm_text_format(text, "#define %s(...) %s(\"PTX\")\n", words[i], words[i]);
+    tsm_text_add(text, "#define __cvta_generic_to_shared(...) ({ asm volatile(); 0ul; })\n"
+                       "#define __cvta_generic_to_global(...) ({ asm volatile(); 0ul; })\n");
 }
 
 static void write_plain_vectors(tsm_text *text) {
@@ -143,6 +158,7 @@ tsm_status tsm_hip_input_make(const tsm_compile_request *request, const tsm_unit
     /* To clang, file scope is the host's. */
     if (concessions & TSM_HIP_DEVICE_CONSTANTS)
         tsm_text_add(body, "#pragma clang force_cuda_host_device begin\n");
+    if (concessions & TSM_HIP_UNUSED_PTX) write_unused_ptx(body);
     /* hipRTC appends code for each name, whose errors are no line of the user's. */
     tsm_text_format(body, "%s#line 1 \"<kernel and symbol names>\"\n",
                     tsm_text_string(&unit->body));

@@ -14,8 +14,10 @@ typedef struct tsm_hip_input {
 
 /* Changes to the language that only a source which fails without them is given. */
 enum {
-    TSM_HIP_PLAIN_VECTORS = 1,   /* it needs float4 and its kin to be plain structs */
-    TSM_HIP_DEVICE_CONSTANTS = 2 /* a __device__ function computes a constant at file scope */
+    TSM_HIP_PLAIN_VECTORS = 1, /* it needs float4 and its kin to be plain structs */
+    TSM_HIP_DEVICE_CONSTANTS =
+        2,                 /* it mixes host and device code, as in a constant at file scope */
+    TSM_HIP_UNUSED_PTX = 4 /* it has inline PTX, which the kernel may never come to */
 };
 
 /* The concessions that a failed compile's log asks for. */

@@ -69,6 +69,10 @@ template <class = void> TSM_INLINE void cudaTriggerProgrammaticLaunchCompletion(
 #define offsetof(type, ...) TSM_OFFSET_OF(type, __VA_ARGS__)
 #endif
 
+#ifndef CLOCKS_PER_SEC
+#define CLOCKS_PER_SEC 1000000L
+#endif
+
 #define INFINITY TSM_FLOAT_OF_BITS(0x7f800000)
 #define NAN TSM_FLOAT_OF_BITS(0x7fc00000)
 #define HUGE_VALF INFINITY

@@ -37,4 +37,8 @@ TSM_COMPLEX(cu)
 #ifndef TSM_TARGET_HIP
 TSM_COMPLEX(hip)
 #endif
+typedef float cufftReal;
+typedef double cufftDoubleReal;
+typedef float2 cufftComplex, hipfftComplex;
+typedef double2 cufftDoubleComplex, hipfftDoubleComplex;
 // clang-format on

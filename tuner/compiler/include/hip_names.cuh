@@ -38,8 +38,12 @@ TSM_UNMASKED(__shfl) TSM_UNMASKED(__shfl_up) TSM_UNMASKED(__shfl_down) TSM_UNMAS
 #define __shfl_down tsm__shfl_down
 #define __shfl_xor tsm__shfl_xor
 #define __ballot(...) __ballot_sync(__activemask(), __VA_ARGS__)
-#define __any(...) __any_sync(__activemask(), __VA_ARGS__)
-#define __all(...) __all_sync(__activemask(), __VA_ARGS__)
+// libcu++ has classes of these two names, so they are hidden from a header that comes later.
+TSM_INLINE int tsm__any(int vote) { return __any_sync(__activemask(), vote); }
+TSM_INLINE int tsm__all(int vote) { return __all_sync(__activemask(), vote); }
+#define TSM_HAS_HIP_VOTES
+#define __any tsm__any
+#define __all tsm__all
 
 template <class = void> TSM_INLINE unsigned __lane_id() {
     unsigned lane;

@@ -7,6 +7,8 @@
 
 #define __extension__
 #define register
+#define __asm__ asm
+#define __volatile__ volatile
 
 #if __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1208
 #define TSM_FLOAT_OF_BITS(bits) __builtin_bit_cast(float, bits)
