@@ -58,6 +58,12 @@ static void a_unit_gives_each_its_own_code(void **state) {
     assert_int_equal(compare_with_alone(tiled, "k<W>", good), COUNT - 1);
 }
 
+static void a_kernel_with_a_c_name_shares_a_unit_too(void **state) {
+    rig_need_compiler(&rig, *state);
+    static const char source[] = "extern \"C\" __global__ void k(int *x) { *x = W; }";
+    assert_int_equal(compare_with_alone(source, "k", good), COUNT - 1);
+}
+
 static void a_bad_configuration_costs_only_itself(void **state) {
     rig_need_compiler(&rig, *state);
     assert_int_equal(compare_with_alone(tiled, "k<W>", (const int[]){64, -64, 128, 256}), 0);
@@ -66,7 +72,7 @@ static void a_bad_configuration_costs_only_itself(void **state) {
 static void what_a_unit_would_change_is_compiled_alone(void **state) {
     rig_need_compiler(&rig, *state);
     static const char *const sources[] = {
-        "extern \"C\" __global__ void k(int *x) { *x = W; }",
+        "extern \"C\" __global__ void k(int *x) { *x = W * sizeof __func__; }",
         "__device__ int table[2] = {W};\n__global__ void k(int *x) { *x = table[*x]++; }",
         /* In a namespace, this overload hides the built-in one. */
         "__device__ int fabsf(int a) { return a; }\n"
@@ -81,6 +87,7 @@ static void what_a_unit_would_change_is_compiled_alone(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         ON_BOTH(a_unit_gives_each_its_own_code),
+        ON_BOTH(a_kernel_with_a_c_name_shares_a_unit_too),
         ON_BOTH(a_bad_configuration_costs_only_itself),
         ON_BOTH(what_a_unit_would_change_is_compiled_alone),
     };

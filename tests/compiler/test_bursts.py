@@ -1,6 +1,10 @@
 """Compiles that a worker serves together, through the program."""
 
 import json
+import os
+
+from harness import BUILD
+from kernels import SPIN, doubling
 
 SOURCE = """
 #if P == 11
@@ -33,3 +37,20 @@ def test_a_crash_or_an_error_among_shared_compiles_costs_only_its_configuration(
     sizes = [path.stat().st_size for path in (tilesmith.folder / "cache" / "binaries").iterdir()]
     sizes = [size for size in sizes if size > 1000]
     assert len(sizes) == 18 and max(sizes) > 1.5 * min(sizes)
+
+
+def test_a_winner_that_shared_a_unit_is_stored_under_its_c_name(tilesmith):
+    tilesmith.need_compiler("hip")
+    tilesmith.env |= {
+        "HIP_DOUBLE_REAL_PATH": os.environ.get("TILESMITH_ROCM_PATH", ""),
+        "TILESMITH_ROCM_PATH": str(BUILD / "tests" / "hip7"),
+        "TILESMITH_LOCK_DIR": str(tilesmith.folder),
+    }
+    body = f"if (i < n) y[i] = 2 * x[i]; {SPIN.format('P == 5 ? 0 : 10 + P')}"
+    spec = doubling(tilesmith, body, 'extern "C"', parameters={"P": list(range(10))})
+    tilesmith("compile", spec, "--target=gfx942", "--jobs=1")
+    cache = (tilesmith.folder / "cache" / "binaries").iterdir()
+    assert any(b"k_tsm_" in path.read_bytes() for path in cache)
+    tilesmith("tune", spec, "--device=hip", "--cache=warm")
+    (row,) = tilesmith.rows("lookup", "k", "--arch=gfx942", "--shape=n=128")
+    assert (row["config"], row["function"]) == ({"P": 5}, "k")

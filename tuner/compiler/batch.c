@@ -27,7 +27,8 @@ static tsm_hash subject_of(const tsm_compile_request *request) {
 }
 
 static bool is_plain(const tsm_compile_request *request) {
-    return request->kernels.count == 1 && !request->symbols.count && !request->wants_listing;
+    return request->kernels.count == 1 && !request->symbols.count && !request->wants_listing &&
+           !request->stands_alone;
 }
 
 static bool can_share(const tsm_compile_request *a, const tsm_compile_request *b) {
@@ -52,7 +53,8 @@ static void write_macro_scope(const tsm_usage *usage, bool is_start, tsm_text *t
 }
 
 /* False if the source cannot stand in a namespace. */
-static bool write_member(const tsm_compile_request *request, size_t index, tsm_text *text) {
+static bool write_member(const tsm_compile_request *request, const char *c_name, size_t index,
+                         tsm_text *text) {
     tsm_text own = {0};
     tsm_usage usage = {0};
     tsm_text_format(&own, "%s\n", request->defines);
@@ -68,11 +70,13 @@ static bool write_member(const tsm_compile_request *request, size_t index, tsm_t
             tsm_text_format(text, "limit(%u)", request->block_threads);
         tsm_text_add(text, "\n");
         write_macro_scope(&usage, true, text);
+        if (*c_name) tsm_text_format(text, "#define %s %s_tsm_%zu\n", c_name, c_name, index);
         /* The kernel's name may hold parameters, which are gone by the unit's end. */
         tsm_text_format(
             text, "namespace tsm_%zu {\n%sTSM_CONSTEXPR auto &tsm_kernel() { return %s; }\n}\n",
             index, own.data, request->kernels.items[0]);
         tsm_text_format(text, "#define TSM_MEMBER_%zu tsm_%zu::tsm_kernel()\n", index, index);
+        if (*c_name) tsm_text_format(text, "#undef %s\n", c_name);
         write_macro_scope(&usage, false, text);
     }
     tsm_usage_free(&usage);
@@ -86,6 +90,7 @@ static bool share_out(const tsm_batcher *self, const batch *members, const tsm_b
     for (size_t i = 0; i < members->count; i++, name += strlen(name) + 1) {
         tsm_binary *binary = members->binaries[i];
         *binary = (tsm_binary){.compiled = true,
+                               .is_renamed = *self->c_name != '\0',
                                .resources = unit->each_kernel[i],
                                .uses_variables = unit->uses_variables};
         tsm_text_add_bytes(&binary->code, unit->code.data, unit->code.length);
@@ -108,7 +113,8 @@ static tsm_status compile_together(tsm_batcher *self, const batch *members, bool
     for (size_t i = 0; i < members->count; i++) {
         snprintf(names[i], sizeof names[i], "TSM_MEMBER_%zu", i);
         kernels[i] = names[i];
-        self->is_refused = self->is_refused || !write_member(members->requests[i], i, &text);
+        self->is_refused =
+            self->is_refused || !write_member(members->requests[i], self->c_name, i, &text);
     }
     tsm_compile_request request = *members->requests[0];
     request.source = tsm_text_string(&text);
@@ -128,7 +134,7 @@ static tsm_status compile_together(tsm_batcher *self, const batch *members, bool
 
 /* A namespace can change what a name means, so the first unit's last member, which has the most to
  * be changed by, is compiled alone too. That comes first, as it shows most kernels that cannot
- * share. Among them is an extern "C" one, which a program may look for by its name. */
+ * share. */
 static tsm_status compile_first_unit(tsm_batcher *self, batch *members, bool *is_shared,
                                      tsm_error *error) {
     const size_t last = members->count - 1;
@@ -136,8 +142,9 @@ static tsm_status compile_first_unit(tsm_batcher *self, batch *members, bool *is
     tsm_status status =
         self->toolchain->compile(self->compiler, members->requests[last], &alone, error);
     if (status == TSM_OK && alone.compiled) {
-        self->is_refused = strncmp(alone.names.data, "_Z", 2) != 0 ||
-                           !self->toolchain->identify(members->requests[last], &alone);
+        if (strncmp(alone.names.data, "_Z", 2) != 0)
+            tsm_copy_string(self->c_name, sizeof self->c_name, alone.names.data);
+        self->is_refused = !self->toolchain->identify(members->requests[last], &alone);
         if (!self->is_refused) status = compile_together(self, members, is_shared, error);
     }
     if (*is_shared) {

@@ -16,6 +16,7 @@ typedef struct tsm_batcher {
     bool is_proven;  /* a configuration gave the same code in a unit as alone */
     bool is_refused; /* it did not, or the kernel cannot share a unit */
     int units_kept, units_lost;
+    char c_name[256]; /* of an extern "C" kernel, which a namespace does not set apart */
 } tsm_batcher;
 
 /* As the toolchain's `compile` for each of up to TSM_MAX_BATCH requests. `binaries` come zeroed. */

@@ -27,6 +27,7 @@ typedef struct tsm_compile_request {
     uint32_t register_budget; /* for each kernel; 0 is no cap; one that cannot be kept fails the
                                  compile */
     bool wants_listing;       /* compile with line tables, and fill the binary's `listing` */
+    bool stands_alone;        /* it shares no translation unit */
 } tsm_compile_request;
 
 /* Configurations in one translation unit. Each one's binary holds the code of all. */
@@ -42,6 +43,7 @@ typedef struct tsm_binary {
     tsm_resources resources;
     bool compiled;
     bool unsupported; /* not compiled, because this back end lacks instructions that it needs */
+    bool is_renamed;  /* its extern "C" kernel has another name, so as to share a unit */
 
     /* For units of several configurations, and not sent between processes. */
     bool uses_variables; /* in global or constant memory; only NVRTC's code does not show it */

@@ -207,6 +207,29 @@ tsm_status tsm_evaluation_await(tsm_evaluation *evaluation, tsm_outcome *outcome
     return TSM_OK;
 }
 
+/* A program may look for an extern "C" kernel by its name. Should it come out differently by
+ * itself, the code that was verified and timed is kept. */
+static tsm_status restore_name(tsm_evaluation *evaluation, const tsm_pending_trial *pending,
+                               tsm_binary *binary, tsm_error *error) {
+    tsm_compile_input input;
+    tsm_binary alone = {0};
+    tsm_status status =
+        tsm_compile_input_of(&evaluation->problem, TSM_PART_TUNED, &pending->outcome.config,
+                             &pending->call, &input, error);
+    input.request.stands_alone = true;
+    if (status == TSM_OK)
+        status = tsm_evaluator_compile(evaluation->evaluator, &input.request, input.source_hash,
+                                       &alone, error);
+    tsm_arena_free(&input.arena);
+    if (status == TSM_OK && alone.compiled && tsm_hash_equal(alone.identity, binary->identity)) {
+        tsm_binary_free(binary);
+        *binary = alone;
+    } else {
+        tsm_binary_free(&alone);
+    }
+    return status;
+}
+
 tsm_status tsm_evaluation_binary(tsm_evaluation *evaluation, const tsm_config *config,
                                  tsm_binary *binary, tsm_error *error) {
     tsm_pending_trial pending;
@@ -214,6 +237,8 @@ tsm_status tsm_evaluation_binary(tsm_evaluation *evaluation, const tsm_config *c
     tsm_status status = tsm_trial_start(evaluation, config, TSM_GOAL_COMPILE, &pending, error);
     if (status == TSM_OK && pending.compile)
         status = tsm_evaluator_await_binary(evaluation->evaluator, pending.compile, binary, error);
+    if (status == TSM_OK && binary->is_renamed)
+        status = restore_name(evaluation, &pending, binary, error);
     tsm_trial_release(&pending);
     tsm_compile_queue_prune(&evaluation->evaluator->compiles);
     return status;

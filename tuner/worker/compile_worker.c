@@ -19,6 +19,7 @@ void tsm_put_compile_request(tsm_text *body, const tsm_compile_request *request)
     TSM_PUT(body, request->block_threads);
     TSM_PUT(body, request->register_budget);
     TSM_PUT(body, request->wants_listing);
+    TSM_PUT(body, request->stands_alone);
 }
 
 static void get_request(tsm_reader *reader, tsm_arena *arena, tsm_compile_request *request) {
@@ -33,6 +34,7 @@ static void get_request(tsm_reader *reader, tsm_arena *arena, tsm_compile_reques
     TSM_GET(reader, request->block_threads);
     TSM_GET(reader, request->register_budget);
     TSM_GET(reader, request->wants_listing);
+    TSM_GET(reader, request->stands_alone);
 }
 
 /* Ours and our children's, since a back end may run its compiler as one. */

@@ -29,6 +29,7 @@ void tsm_put_strings(tsm_text *body, const tsm_strings *strings) {
 void tsm_put_binary(tsm_text *body, const tsm_binary *binary) {
     TSM_PUT(body, binary->compiled);
     TSM_PUT(body, binary->unsupported);
+    TSM_PUT(body, binary->is_renamed);
     TSM_PUT(body, binary->identity);
     TSM_PUT(body, binary->resources);
     const tsm_text *const texts[] = {&binary->code, &binary->names, &binary->log, &binary->listing};
@@ -81,6 +82,7 @@ void tsm_get_binary(tsm_reader *reader, tsm_binary *binary) {
     tsm_binary_free(binary);
     TSM_GET(reader, binary->compiled);
     TSM_GET(reader, binary->unsupported);
+    TSM_GET(reader, binary->is_renamed);
     TSM_GET(reader, binary->identity);
     TSM_GET(reader, binary->resources);
     tsm_text *const texts[] = {&binary->code, &binary->names, &binary->log, &binary->listing};
