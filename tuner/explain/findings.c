@@ -160,7 +160,7 @@ static void describe_residency(tsm_explanation *explanation, const tsm_step_expl
     const long long last = residency->last_wave_blocks, units = device->compute_units;
     const char *text =
         PHRASE("%lld wave%s of %lld blocks on %lld compute units; the last wave has %lld, which "
-               "leaves %.0f%% of all places empty",
+               "leaves %.1f%% of all places empty",
                (long long)residency->waves, residency->waves == 1 ? "" : "s",
                (long long)residency->wave_blocks, units, last, 100 * residency->wave_waste);
     if (residency->waves == 1 && last < units)

@@ -95,7 +95,7 @@ tsm_status tsm_config_change(const tsm_parameters *parameters, const tsm_config 
     for (size_t i = 0; status == TSM_OK && !usual && i < parameters->count; i++) {
         const tsm_parameter *parameter = &parameters->items[i];
         if (parameter->count > 1 && !tsm_settings_find(&settings, parameter->name))
-            status = tsm_fail(error, TSM_ERROR_INPUT, "%s is not set, and the spec has no default",
+            status = tsm_fail(error, TSM_ERROR_INPUT, "%s is not set, and no default applies",
                               parameter->name);
     }
     tsm_arena_free(&arena);

@@ -6,7 +6,7 @@
 #include "tuner/explain/source_lines.h"
 #include "tuner/report/html_text.h"
 
-enum { LINES_AROUND = 2 };
+enum { LINES_AROUND = 2, TAB_COLUMNS = 4, DEEPEST_INDENT = 24 };
 
 typedef struct source_table {
     const tsm_explained *explained;
@@ -46,12 +46,21 @@ static void add_findings(const source_table *self, const tsm_explained_device *d
     tsm_text_add(self->html, "</td>");
 }
 
+/* The indent is left to the style sheet, so that a wrapped line keeps it. */
+static void add_code(tsm_text *html, const char *text) {
+    size_t indent = 0;
+    for (; *text == ' ' || *text == '\t'; text++) indent += *text == '\t' ? TAB_COLUMNS : 1;
+    if (indent > DEEPEST_INDENT) indent = DEEPEST_INDENT;
+    tsm_text_format(html, "<td class=\"code\" style=\"--indent:%zuch\">", indent);
+    tsm_html_between(html, "", text, "</td>");
+}
+
 static void add_line(source_table *self, const char *file, int number, bool has_findings) {
     const char *text = tsm_source_line(&self->lines, file, number);
     if (!text && !has_findings) return;
     tsm_text_format(self->html, "<tr%s><th scope=\"row\">%d</th>",
                     has_findings ? " class=\"found\"" : "", number);
-    tsm_html_between(self->html, "<td class=\"code\">", text ? text : "", "</td>");
+    add_code(self->html, text ? text : "");
     for (size_t i = 0; i < self->explained->count; i++)
         if (self->explained->devices[i].own)
             add_findings(self, &self->explained->devices[i], file, number);

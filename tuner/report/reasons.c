@@ -122,7 +122,7 @@ static void weigh_unmeasured(reasoning *self, const tsm_explained_device *device
     const char *list = drawbacks(self->phrases, device->own, baseline->own);
     if (list)
         add(self, TSM_REMARK_REASON,
-            tsm_phrase(self->phrases, "Compared with %s, its winner has on %s %s.", baseline->brief,
+            tsm_phrase(self->phrases, "Moved from %s to %s, the winner has %s.", baseline->brief,
                        device->brief, list));
 }
 

@@ -39,6 +39,7 @@ function progress(data) {
         return steps;
     });
     const across = logAxis(1, Math.max(4, ...data.timed.map(device => device.count)), whole);
+    across.ticks = across.ticks.filter(([trial]) => Number.isInteger(trial));
     const up = logAxis(Math.min(...data.timed.map(device => device.best)) / 1.1,
         Math.max(...records.map(steps => steps[0][1])) * 1.1, briefTime, 6);
     const chart = frame("Best time against trials", across, up, {title: "trials, in the order tried"});
