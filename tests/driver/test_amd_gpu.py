@@ -1,5 +1,6 @@
 """Tuning on an AMD GPU with the real HIP runtime. The shapes are small enough for an emulator."""
 
+import shutil
 import subprocess
 
 import numpy as np
@@ -69,6 +70,25 @@ def test_a_cooperative_launch_with_scratch_and_a_struct_work(gpu, tilesmith, nam
     tilesmith("tune", spec, "--shape", f"n={n}", "--budget", 1, *PATIENT)
     launch = [BUILD / "tests" / "operation_application", tilesmith.db, "hip", name, str(n)]
     subprocess.run(launch, check=True)
+
+
+def test_a_program_goes_from_capture_to_verified_winners(gpu, tilesmith):
+    hipcc = shutil.which("hipcc") or shutil.which("/opt/rocm/bin/hipcc")
+    if not hipcc:
+        pytest.skip("hipcc is not installed")
+    folder, program = SOURCE / "tests" / "capture", tilesmith.folder / "program"
+    build = [hipcc, f"--offload-arch={gpu['arch']}", folder / "hipcc_program.hip", "-o", program]
+    subprocess.run(build, check=True)
+    alone = subprocess.run([program], capture_output=True, text=True, check=True).stdout
+    result = tilesmith(
+        "capture", "--json", "-o", "specs", "--source", folder / "kernels.cu", "--", program
+    )
+    assert alone.startswith("sum ") and alone in result.err
+    launches = {row["kernel"]: row["launches"] for row in result.rows}
+    assert launches == {"axpy": 5, "sum_rows": 1, "smooth": 1}
+    for kernel in result.rows:
+        (row,) = tilesmith.rows("tune", kernel["spec"], "--budget", 3, *PATIENT, timeout=1800)
+        assert row["verified"] and row["default_time_us"] > 0
 
 
 def test_hardware_tells_each_kind_of_fault(gpu, tilesmith):
