@@ -86,9 +86,10 @@ def versions(gpu: Row) -> str:
 def test_results(small: bool) -> tuple[list[str], list[str]]:
     """The report's paragraphs, and the names of the suites that failed."""
     tests = BUILD / "tests"
-    pytest = [sys.executable, "-m", "pytest", "-q", "-rA", "--tb=short", "-k"]
+    pytest = [sys.executable, "-m", "pytest", "-q", "-rfEps", "--tb=short", "-k"]
+    no_fault = ["--no-fault"] if small else []
     suites: dict[str, list[object]] = {
-        "the driver's contract": [tests / "test_driver_contract", "hip"],
+        "the driver's contract": [tests / "test_driver_contract", "hip", *no_fault],
         "the CUDA dialect": [tests / "test_compiler_gpu_compilers", "*for gfx*"],
         "the stand-in headers": [tests / "test_compiler_headers", "*for gfx*"],
         "AMD's headers": [*pytest, "declarations", "tests/compiler/test_hip_7.py"],
@@ -111,16 +112,24 @@ def test_results(small: bool) -> tuple[list[str], list[str]]:
     return paragraphs, failed
 
 
+def percent(fraction: float | None) -> str:
+    return "-" if fraction is None else f"{fraction:.0%}"
+
+
+def loss_text(loss: Row) -> str:
+    return f"`{Path(loss['file']).name}:{loss['line']}` {loss['finding']}"
+
+
 def trial_cells(trial: Row, explained: Row) -> list[object]:
     losses = [line for line in explained.get("lines") or [] if line["loss"]]
     time = trial["status"] if trial["status"] != "ok" else f"{trial['time_us']:.2f}"
     return [
-        settings(trial["config"]),
+        settings(trial["config"]).replace(",", " "),
         time,
-        f"{trial['occupancy']} / {explained.get('occupancy')}",
-        f"{explained.get('bank_conflicts')} / {explained.get('shared_passes')}",
-        f"{explained.get('global_sectors')} / {explained.get('fewest_global_sectors')}",
-        "; ".join(f"line {line['line']}: {line['finding']}" for line in losses),
+        f"{percent(trial['occupancy'])} / {percent(explained.get('occupancy'))}",
+        f"{explained.get('bank_conflicts', '-')} / {explained.get('shared_passes', '-')}",
+        f"{explained.get('global_sectors', '-')} / {explained.get('fewest_global_sectors', '-')}",
+        "<br>".join(map(loss_text, losses)),
     ]
 
 

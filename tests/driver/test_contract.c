@@ -441,8 +441,12 @@ static bool passes(const tsm_driver *driver) {
 }
 
 int main(int argc, char **argv) {
+    if (argc > 1 && strcmp(argv[argc - 1], "--no-fault") == 0) {
+        cmocka_set_skip_filter("a_wild_store*");
+        argc--;
+    }
     if (argc > 2 || (argc == 2 && !tsm_driver_named(argv[1]))) {
-        fprintf(stderr, "usage: %s [cpu|cuda|hip]\n", argv[0]);
+        fprintf(stderr, "usage: %s [cpu|cuda|hip] [--no-fault]\n", argv[0]);
         return 2;
     }
     if (argc == 2) return !passes(tsm_driver_named(argv[1]));
