@@ -85,7 +85,14 @@ static_assert(sizeof(Matrix) == 24 && sizeof(at::PackedTensorAccessor64<at::Half
 static_assert(std::is_same_v<at::acc_type<c10::BFloat16, true>, float>, "");
 static_assert(std::is_same_v<at::acc_type<short, true>, int64_t>, "");
 static_assert(std::is_same_v<at::opmath_type<double>, double>, "");
+static_assert(std::is_same_v<std::iterator_traits<const at::Half *>::value_type, at::Half>, "");
 static_assert(C10_WARP_SIZE == TSM_WARP_SIZE, "");
+
+// A source's own version of one of PyTorch's functions is the one that it gets.
+template <class V>
+__device__ V WARP_SHFL_UP(V value, unsigned by, int = 32, unsigned = 0xffffffff) {
+    return value + by;
+}
 
 C10_LAUNCH_BOUNDS_1(64) __global__ void pytorch(int *failed_line) {
     const at::Half large = 2048 + failed_line[1] - 42;
@@ -96,6 +103,9 @@ C10_LAUNCH_BOUNDS_1(64) __global__ void pytorch(int *failed_line) {
     CHECK(std::numeric_limits<at::Half>::max() == 65504 && std::sqrt(coarse) == 16);
     CHECK(std::numeric_limits<at::BFloat16>::epsilon() == 0.0078125f);
     CHECK(at::numeric_limits<at::Half>::lower_bound() == -INFINITY);
+
+    CHECK(WARP_SHFL_XOR(at::Half(threadIdx.x), 1) == (threadIdx.x ^ 1) && WARP_SHFL_UP(3, 4) == 7);
+    CHECK(at::ceil_div(9, 4) == 3);
 
     __shared__ float cells[64];
     __shared__ at::Half count[2];

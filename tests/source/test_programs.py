@@ -199,6 +199,11 @@ def test_a_projects_own_switch_for_amd_is_found(tilesmith):
     assert "amd: [-DAPP_USE_HIP]" in tilesmith("init", "k.cu").out
 
 
+def test_a_switch_for_nvidia_is_defined_where_the_kernel_fails_without(tilesmith, nvidia):
+    tilesmith.write("k.cu", f"#ifdef WITH_CUDA\nconstexpr int F = 2;\n#endif\n{SMALL}")
+    assert tilesmith("check", "k.cu", *nvidia).rows[0]["added_options"] == ["-DWITH_CUDA"]
+
+
 def test_the_macro_that_a_kernel_lies_under_is_defined(tilesmith, nvidia):
     kernel = "__global__ void k(float *y) { *y = 1; }"
     tilesmith.write("k.cu", f"#ifdef USE_A\n#if defined(USE_B)\n{kernel}\n#endif\n#endif\n")

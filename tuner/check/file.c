@@ -73,8 +73,8 @@ static tsm_status compile(file_checker *self, const tsm_program *program,
 }
 
 /* The options that the project's own build would have are not known, so the likely ones are tried:
- * those that the kernel lies under; for AMD its switches, and then none; and a later standard where
- * the compiler asks for it. */
+ * those that the kernel lies under; for AMD its switches and then none, for NVIDIA the other way
+ * round; and a later standard where the compiler asks for it. */
 static tsm_status try_options(file_checker *self, size_t index, const tsm_slice *slice,
                               const tsm_compile_request *request, tsm_file_result *result,
                               tsm_error *error) {
@@ -83,8 +83,8 @@ static tsm_status try_options(file_checker *self, size_t index, const tsm_slice 
     tsm_add_kernel_switches(self->program, self->check->kernels.items[index].declaration,
                             self->arena, &switches);
     const size_t needed = switches.count;
-    if (tsm_evaluator_device(self->evaluator)->vendor == TSM_VENDOR_AMD)
-        tsm_add_amd_switches(slice, self->arena, &switches);
+    const bool is_amd = tsm_evaluator_device(self->evaluator)->vendor == TSM_VENDOR_AMD;
+    if (is_amd) tsm_add_amd_switches(slice, self->arena, &switches);
     const char *added[TSM_MAX_SWITCHES + 1];
     size_t count = switches.count;
     memcpy(added, switches.options, sizeof switches.options);
@@ -95,10 +95,13 @@ static tsm_status try_options(file_checker *self, size_t index, const tsm_slice 
         added[count++] = "-std=c++20";
         return compile(self, program, *request, (tsm_strings){added, count}, result, error);
     }
-    tsm_file_result plain = {0};
-    if (count > needed)
-        TSM_TRY(compile(self, program, *request, (tsm_strings){added, needed}, &plain, error));
-    if (plain.compiled) *result = plain;
+    switches.count = needed;
+    if (!is_amd) tsm_add_nvidia_switches(slice, self->arena, &switches);
+    if (switches.count == count) return TSM_OK;
+    tsm_file_result other;
+    TSM_TRY(compile(self, program, *request, (tsm_strings){switches.options, switches.count},
+                    &other, error));
+    if (other.compiled) *result = other;
     return TSM_OK;
 }
 

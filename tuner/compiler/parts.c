@@ -150,7 +150,8 @@ static const part_row parts[TSM_PART_COUNT] = {
         {{0}, ELSEWHERE(NEEDS(STANDARD) | NEEDS(PIPELINE), {libcuda_text})}},
     [TSM_PART_CUB] = {"tsm/cub.h", "cub CUB_*",
         {{0, {cuda_cub_text}}, ELSEWHERE(NEEDS(GROUPS), {cub_text})}},
-    [TSM_PART_TORCH] = {"tsm/torch.h", "at c10 torch C10_* CUDA_KERNEL_* gpuAtomicAdd*",
+    [TSM_PART_TORCH] = {"tsm/torch.h",
+        "at c10 torch C10_* CUDA_KERNEL_* gpuAtomicAdd* WARP_SHFL*",
         EVERYWHERE(NEEDS(STANDARD) | NEEDS(BFLOAT16), {torch_text})},
     [TSM_PART_HIP] = {"tsm/hip.h",
         "hip[A-Z]*_[xyz] HIP_DYNAMIC_SHARED hipTextureObject_t __shfl __shfl_up __shfl_down "

@@ -26,13 +26,26 @@ static void add_switch(const char *name, tsm_arena *arena, tsm_switches *switche
     if (kept) switches->options[switches->count++] = kept;
 }
 
-void tsm_add_amd_switches(const tsm_slice *slice, tsm_arena *arena, tsm_switches *switches) {
+static bool is_for_nvidia(const char *name) {
+    return fnmatch("*@(USE|WITH|ENABLE)_CUDA", name, FNM_EXTMATCH) == 0;
+}
+
+static void add_tested(const tsm_slice *slice, bool (*is_wanted)(const char *name),
+                       tsm_arena *arena, tsm_switches *switches) {
     const tsm_program *program = slice->program;
     for (uint32_t i = 1; i < program->words.all.count; i++) {
         const char *name = tsm_word_at(program, i)->text;
-        if (slice->uses[i] && is_free(program, i) && is_for_amd(name))
+        if (slice->uses[i] && is_free(program, i) && is_wanted(name))
             add_switch(name, arena, switches);
     }
+}
+
+void tsm_add_amd_switches(const tsm_slice *slice, tsm_arena *arena, tsm_switches *switches) {
+    add_tested(slice, is_for_amd, arena, switches);
+}
+
+void tsm_add_nvidia_switches(const tsm_slice *slice, tsm_arena *arena, tsm_switches *switches) {
+    add_tested(slice, is_for_nvidia, arena, switches);
 }
 
 /* The X of `#ifdef X`, `#if defined(X)` or `#if X`; 0 for any other condition. */

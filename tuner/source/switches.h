@@ -14,6 +14,9 @@ typedef struct tsm_switches {
 /* Those for AMD that the slice tests, such as USE_ROCM. */
 void tsm_add_amd_switches(const tsm_slice *slice, tsm_arena *arena, tsm_switches *switches);
 
+/* Likewise for NVIDIA, such as WITH_CUDA. */
+void tsm_add_nvidia_switches(const tsm_slice *slice, tsm_arena *arena, tsm_switches *switches);
+
 /* Those without which the kernel is not compiled at all, as under #ifdef USE_CUDNN. */
 void tsm_add_kernel_switches(const tsm_program *program, const tsm_declaration *kernel,
                              tsm_arena *arena, tsm_switches *switches);

@@ -90,6 +90,9 @@ template <class T> struct numeric_limits {
     static TSM_INLINE T lower_bound() { return Standard::has_infinity ? T(-upper_bound()) : lowest(); }
 };
 
+template <class T> TSM_CONSTEXPR T ceil_div(T a, T b) { return (a + b - 1) / b; }
+namespace cuda { template <class T> TSM_CONSTEXPR T ATenCeilDiv(T a, T b) { return ceil_div(a, b); } }
+
 template <class T> struct DefaultPtrTraits { typedef T *PtrType; };
 template <class T> struct RestrictPtrTraits { typedef T *__restrict__ PtrType; };
 
@@ -131,7 +134,19 @@ using PackedTensorAccessor = GenericPackedTensorAccessor<T, N, Traits, Index>;
 
 namespace torch { using namespace at; }
 
-// The pack lets a source's own function of these names win.
+// From here on, a pack lets a source's own function of the same name win.
+#define TSM_TORCH_SHUFFLE(name, shuffle, By)                                                       \
+    template <class T, class... None>                                                              \
+    TSM_INLINE T name(T value, By by, int width = TSM_WARP_SIZE, unsigned mask = 0xffffffff, None...) { \
+        if constexpr (std::is_same_v<T, at::Half> || std::is_same_v<T, at::BFloat16>)              \
+            return T(shuffle(mask, (unsigned)value.x, by, width), T::from_bits());                 \
+        else                                                                                       \
+            return shuffle(mask, value, by, width);                                                \
+    }
+TSM_TORCH_SHUFFLE(WARP_SHFL, __shfl_sync, int) TSM_TORCH_SHUFFLE(WARP_SHFL_XOR, __shfl_xor_sync, int)
+TSM_TORCH_SHUFFLE(WARP_SHFL_UP, __shfl_up_sync, unsigned)
+TSM_TORCH_SHUFFLE(WARP_SHFL_DOWN, __shfl_down_sync, unsigned)
+
 template <class T, class Value, class... None>
 TSM_INLINE T gpuAtomicAdd(T *address, Value value, None...) {
     if constexpr (std::is_same_v<T, at::Half>)

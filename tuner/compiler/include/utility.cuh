@@ -1,4 +1,4 @@
-// <initializer_list>, <utility>, <array>, <tuple> and <functional>.
+// <initializer_list>, <utility>, <array>, <tuple>, <functional> and <iterator>.
 // clang-format off
 #ifdef TSM_TARGET_CPU
 inline void *operator new(size_t, void *place) noexcept { return place; }
@@ -215,6 +215,28 @@ TSM_FUNCTOR(bit_or, T, |) TSM_FUNCTOR(bit_xor, T, ^) TSM_FUNCTOR(equal_to, bool,
 TSM_FUNCTOR(not_equal_to, bool, !=) TSM_FUNCTOR(less, bool, <) TSM_FUNCTOR(greater, bool, >)
 TSM_FUNCTOR(less_equal, bool, <=) TSM_FUNCTOR(greater_equal, bool, >=)
 TSM_FUNCTOR(logical_and, bool, &&) TSM_FUNCTOR(logical_or, bool, ||)
+
+// ---- Iterators ----
+
+struct input_iterator_tag {};
+struct output_iterator_tag {};
+struct forward_iterator_tag : input_iterator_tag {};
+struct bidirectional_iterator_tag : forward_iterator_tag {};
+struct random_access_iterator_tag : bidirectional_iterator_tag {};
+template <class Iterator> struct iterator_traits {
+    typedef typename Iterator::value_type value_type;
+    typedef typename Iterator::difference_type difference_type;
+    typedef typename Iterator::pointer pointer;
+    typedef typename Iterator::reference reference;
+    typedef typename Iterator::iterator_category iterator_category;
+};
+template <class T> struct iterator_traits<T *> {
+    typedef remove_cv_t<T> value_type;
+    typedef ptrdiff_t difference_type;
+    typedef T *pointer;
+    typedef T &reference;
+    typedef random_access_iterator_tag iterator_category;
+};
 
 } // namespace std
 // clang-format on
