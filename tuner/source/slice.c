@@ -218,7 +218,7 @@ static void read_word(slicer *self, uint32_t word) {
     for (const tsm_declaration *found; (found = tsm_next_declaration(program, &naming));) {
         const uint32_t index = (uint32_t)(found - program->declarations.items);
         if (!is_wanted_by_name(self, found, use)) continue;
-        if (tsm_is_out_of_sight(self->slice, found))
+        if (tsm_is_out_of_sight(self->program, self->slice->uses, found))
             self->failed |= !TSM_APPEND(self->waiting, index);
         else
             keep_declaration(self, index);
@@ -242,7 +242,7 @@ static bool has_names_of(const slicer *self, tsm_stretch code, bool every_name) 
         const uint32_t word = tsm_code_word(program, i);
         if (tsm_starts_torch_type(program, i) && !is_reached(self, tsm_code_word(program, i + 2)))
             return false;
-        if (tsm_names_hidden_class(self->slice, i)) return false;
+        if (tsm_names_hidden_class(self->program, self->slice->uses, i)) return false;
         const bool counts = every_name ? tsm_word_at(program, word)->last_naming != 0
                                        : tsm_word_is(program, word, TSM_NAMES_CLASS);
         if (counts && !is_reached(self, word) && tsm_code_word(program, i - 1) != TSM_WORD_SCOPE &&
@@ -273,7 +273,7 @@ static bool is_wanted_unnamed(const slicer *self, size_t index) {
     const tsm_program *program = self->program;
     const tsm_declaration *found = &program->declarations.items[index];
     const uint32_t name = tsm_code_word(program, found->name);
-    if (tsm_is_out_of_sight(self->slice, found)) return false;
+    if (tsm_is_out_of_sight(self->program, self->slice->uses, found)) return false;
     if (found->kind == TSM_DECLARES_USING_NAMESPACE) return is_wanted_namespace(self, index);
     if (found->kind == TSM_DECLARES_OTHER) return true;
     if (found->kind == TSM_DECLARES_ASSERTION)
@@ -385,7 +385,7 @@ static void add_unnamed(slicer *self) {
             if (is_wanted_unnamed(self, i)) keep_declaration(self, i);
         }
         for (size_t i = 0; i < self->waiting.count; i++)
-            if (!tsm_is_out_of_sight(self->slice,
+            if (!tsm_is_out_of_sight(self->program, self->slice->uses,
                                      &program->declarations.items[self->waiting.items[i]]))
                 keep_declaration(self, self->waiting.items[i]);
         follow_names(self);
