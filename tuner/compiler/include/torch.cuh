@@ -134,19 +134,23 @@ using PackedTensorAccessor = GenericPackedTensorAccessor<T, N, Traits, Index>;
 
 namespace torch { using namespace at; }
 
-// From here on, a pack lets a source's own function of the same name win.
-#define TSM_TORCH_SHUFFLE(name, shuffle, By)                                                       \
-    template <class T, class... None>                                                              \
-    TSM_INLINE T name(T value, By by, int width = TSM_WARP_SIZE, unsigned mask = 0xffffffff, None...) { \
+// A conversion to this lets a source's own shuffle of the same name win.
+struct TsmLanes {
+    int count;
+    TSM_INLINE TsmLanes(int count) : count(count) {}
+};
+#define TSM_TORCH_SHUFFLE(name, shuffle)                                                           \
+    template <class T>                                                                             \
+    TSM_INLINE T name(T value, TsmLanes by, int width = TSM_WARP_SIZE, unsigned mask = 0xffffffff) { \
         if constexpr (std::is_same_v<T, at::Half> || std::is_same_v<T, at::BFloat16>)              \
-            return T(shuffle(mask, (unsigned)value.x, by, width), T::from_bits());                 \
+            return T(shuffle(mask, (unsigned)value.x, by.count, width), T::from_bits());           \
         else                                                                                       \
-            return shuffle(mask, value, by, width);                                                \
+            return shuffle(mask, value, by.count, width);                                          \
     }
-TSM_TORCH_SHUFFLE(WARP_SHFL, __shfl_sync, int) TSM_TORCH_SHUFFLE(WARP_SHFL_XOR, __shfl_xor_sync, int)
-TSM_TORCH_SHUFFLE(WARP_SHFL_UP, __shfl_up_sync, unsigned)
-TSM_TORCH_SHUFFLE(WARP_SHFL_DOWN, __shfl_down_sync, unsigned)
+TSM_TORCH_SHUFFLE(WARP_SHFL, __shfl_sync) TSM_TORCH_SHUFFLE(WARP_SHFL_XOR, __shfl_xor_sync)
+TSM_TORCH_SHUFFLE(WARP_SHFL_UP, __shfl_up_sync) TSM_TORCH_SHUFFLE(WARP_SHFL_DOWN, __shfl_down_sync)
 
+// The pack does the same for these.
 template <class T, class Value, class... None>
 TSM_INLINE T gpuAtomicAdd(T *address, Value value, None...) {
     if constexpr (std::is_same_v<T, at::Half>)
