@@ -51,7 +51,8 @@ static void use(tsm_db *db, const char *path) {
     }
     tsm_catalog catalog;
     require_ok(tsm_catalog_open(&(tsm_catalog_options){&path, 1}, &catalog, &error), &error);
-    require_ok(tsm_report_html(&catalog, NULL, NULL, &text, &error), &error);
+    const tsm_explainer_options explain_none = {0};
+    require_ok(tsm_report_html(&catalog, &explain_none, NULL, &text, &error), &error);
     tsm_catalog_close(&catalog);
     tsm_text_free(&text);
 }

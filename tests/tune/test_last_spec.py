@@ -92,12 +92,12 @@ def test_results_verified_against_another_default_do_not_count(tilesmith):
 
 
 def test_verdicts_of_a_weaker_check_are_not_trusted_either_way(tilesmith):
-    spec = faulty(tilesmith, "P < 12", range(14), default={"P": 13})
+    spec = faulty(tilesmith, "P < 12", [*range(13), 40], default={"P": 40})
     tune(tilesmith, spec, "--strategy", "grid")
     query(tilesmith.db, "DELETE FROM winner")
     query(tilesmith.db, "UPDATE trial SET checked = '', status = 'ok', time_us = 1 + rowid / 99.0")
     query(tilesmith.db, "UPDATE trial SET status = 'wrong_result' WHERE config IN ('P=0', 'P=12')")
-    query(tilesmith.db, "UPDATE trial SET time_us = 9999 WHERE config = 'P=13'")
+    query(tilesmith.db, "UPDATE trial SET time_us = 9999 WHERE config = 'P=40'")
     (result,) = tune(tilesmith, spec)
     assert (result["best"], result["measured"]) == ({"P": 12}, 1)
     assert result["statuses"]["wrong_result"] == 12
