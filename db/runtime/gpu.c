@@ -29,7 +29,6 @@ static void describe_arch(const char *arch, tsm_device *device) {
 
 tsm_status tsm_gpu_join(const tsm_gpu *handle, tsm_context **context, tsm_error *error) {
     tsm_gpu *gpu = (tsm_gpu *)handle;
-    if ((*context = atomic_load_explicit(&gpu->context, memory_order_acquire))) return TSM_OK;
     if (!gpu->driver)
         return tsm_fail(error, TSM_ERROR_UNAVAILABLE, "only the tuner runs the cpu device's code");
     tsm_status status = TSM_OK;

@@ -65,6 +65,7 @@ static void make_tree(uint32_t axes, uint32_t fixed, tsm_entry *entries, size_t 
         const uint8_t axis = widest_axis(&axes, fixed, entries, count);
         place_median(entries, count, axis, random);
         entries[count / 2].axis = axis;
+        entries[count / 2].split = entries[count / 2].point[axis];
         make_tree(axes, fixed, entries + count / 2 + 1, (count - 1) / 2, random);
     }
 }

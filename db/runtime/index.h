@@ -28,6 +28,7 @@ enum { TSM_WINNER, TSM_FALLBACK, TSM_OFFERS };
 /* One tuned shape. */
 typedef struct tsm_entry {
     const tsm_coordinate *point;   /* in the order of the recipe's dimensions */
+    tsm_coordinate split;          /* point[axis], which saves the walk a load */
     tsm_build *builds[TSM_OFFERS]; /* NULL where it is stale, withdrawn or has no code */
     const tsm_shape_range *ranges[TSM_OFFERS]; /* NULL where nothing limits it */
     const tsm_rules *rules;                    /* or NULL */

@@ -20,10 +20,9 @@ static const tsm_operation *operation_of(const tsm_choice *choice) {
 }
 
 static tsm_launch first_launch(const tsm_choice *choice) {
-    tsm_launch launch = {.shared_bytes = choice->shared_bytes};
-    memcpy(launch.grid, choice->grid, sizeof launch.grid);
-    memcpy(launch.block, choice->block, sizeof launch.block);
-    return launch;
+    const uint32_t *grid = choice->grid, *block = choice->block;
+    return (tsm_launch){
+        {grid[0], grid[1], grid[2]}, {block[0], block[1], block[2]}, choice->shared_bytes};
 }
 
 static tsm_status launch_step(void *user, size_t step, const tsm_launch *launch, void **arguments,
@@ -148,8 +147,10 @@ static tsm_status launch(const tsm_choice *choice, void *stream, void *const *ar
     tsm_ready_choice ready;
     TSM_TRY(tsm_make_ready(choice, stream, &ready, error));
     const tsm_operation *operation = operation_of(choice);
-    if (count > operation->passed_count || count < tsm_operation_needed_count(operation) ||
-        (count && !arguments))
+    const bool is_counted =
+        count == operation->passed_count ||
+        (count < operation->passed_count && count >= tsm_operation_needed_count(operation));
+    if (!is_counted || (count && !arguments))
         return tsm_fail(error, TSM_ERROR_INPUT, "the kernel takes %u arguments, and %zu are given",
                         choice->argument_count, arguments ? count : 0);
     if (!is_complete(choice, arguments, count))
@@ -161,7 +162,8 @@ static tsm_status launch(const tsm_choice *choice, void *stream, void *const *ar
 tsm_result tsm_choice_launch(const tsm_choice *choice, void *stream, void *const *arguments,
                              size_t count, tsm_message *message) {
     tsm_error error;
-    return tsm_result_of(launch(choice, stream, arguments, count, &error), &error, message);
+    const tsm_status status = launch(choice, stream, arguments, count, &error);
+    return status == TSM_OK ? TSM_SUCCESS : tsm_result_of(status, &error, message);
 }
 
 /* ---- Loading, and symbols ---- */

@@ -67,10 +67,10 @@ tsm_status tsm_make_ready(const tsm_choice *choice, void *stream, tsm_ready_choi
     if (!choice || choice->match == TSM_MATCH_NONE || !choice->code)
         return tsm_fail(error, TSM_ERROR_INPUT, "the choice has no code");
     tsm_image *image = ((const tsm_build *)choice->internal.build)->image;
-    tsm_context *joined;
     ready->choice = choice;
     ready->gpu = choice->internal.gpu;
-    TSM_TRY(tsm_gpu_join(ready->gpu, &joined, error));
+    tsm_context *joined = atomic_load_explicit(&ready->gpu->context, memory_order_acquire);
+    if (!joined) TSM_TRY(tsm_gpu_join(ready->gpu, &joined, error));
     ready->context = *joined;
     ready->context.stream = stream;
     TSM_TRY(enter_context(ready, error));

@@ -40,6 +40,10 @@ static void note_reach(search *state, tsm_reach reach) {
     if (state->reach < reach) state->reach = reach;
 }
 
+static bool is_same_name(const char *a, const char *b) {
+    return *a == *b && !strcmp(a, b);
+}
+
 /* Puts the question's values in a recipe's order. False unless it has the question's dimensions. */
 static bool arrange_point(search *state, const tsm_recipe *layout) {
     const tsm_question *question = state->question;
@@ -48,7 +52,7 @@ static bool arrange_point(search *state, const tsm_recipe *layout) {
     state->point_recipe = NULL;
     for (size_t i = 0; i < question->count; i++) {
         size_t j = 0;
-        while (j < question->count && strcmp(layout->dimensions[i], question->shape[j].name) != 0)
+        while (j < question->count && !is_same_name(layout->dimensions[i], question->shape[j].name))
             j++;
         if (j == question->count) return false;
         if (question->shape[j].word && state->asked[j].value < 0 &&
@@ -198,9 +202,10 @@ static inline void consider(search *state, const tsm_entry *entry) {
         const tsm_coordinate tuned = entry->point[i], asked = state->point[i];
         if (tuned.value != asked.value && state->fixed >> i & 1) return;
         distance += (tuned.scale - asked.scale) * (tuned.scale - asked.scale);
-        size += tuned.scale;
     }
     state->saw_family = true;
+    if (distance > state->distance) return;
+    for (size_t i = 0; i < state->question->count; i++) size += entry->point[i].scale;
     if (beats_best(state, entry, distance, size)) try_entry(state, entry, distance, size);
 }
 
@@ -212,7 +217,7 @@ static bool has_no_build_left(const search *state) {
 static void walk_tree(search *state, const tsm_entry *entries, size_t count) {
     while (count > 1 && state->question->count) {
         const tsm_entry *root = &entries[count / 2];
-        const tsm_coordinate split = root->point[root->axis], asked = state->point[root->axis];
+        const tsm_coordinate split = root->split, asked = state->point[root->axis];
         const bool is_above = asked.value > split.value;
         const tsm_entry *near = is_above ? root + 1 : entries;
         const size_t near_count = (count - is_above) / 2;

@@ -51,7 +51,7 @@ bool tsm_call_is_plain(const tsm_call *call);
 /* A binary names the kernels of its compiled steps, and then the symbols. This counts those that
  * come before a step's; given the count of steps, those before the symbols. */
 static inline size_t tsm_kernels_before(uint32_t compiled_steps, size_t step) {
-    return (size_t)__builtin_popcountll(compiled_steps & ((UINT64_C(1) << step) - 1));
+    return step ? (size_t)__builtin_popcountll(compiled_steps & ((UINT64_C(1) << step) - 1)) : 0;
 }
 
 /* ---- The launches of a bound call, in order ---- */
