@@ -2,6 +2,7 @@
 #include <ATen/cuda/Atomic.cuh>
 #include <cub/block/block_load.cuh>
 #include <cub/cub.cuh>
+#include <thrust/tuple.h>
 #include <torch/extension.h>
 
 #define CHECK(...)                                                                                 \
@@ -106,6 +107,14 @@ C10_LAUNCH_BOUNDS_1(64) __global__ void pytorch(int *failed_line) {
 
     CHECK(WARP_SHFL_XOR(at::Half(threadIdx.x), 1) == (threadIdx.x ^ 1) && WARP_SHFL_UP(3, 4) == 7);
     CHECK(at::ceil_div(9, 4) == 3);
+    const c10::Float8_e4m3fn rounded = failed_line[1] + 1.0f;
+    CHECK(rounded == 44.0f && rounded.x == 0x63 && at::Float8_e4m3fnuz(1.0f).x == 0x40);
+    CHECK(std::numeric_limits<c10::Float8_e4m3fn>::lowest() == -448.0f);
+    CHECK(std::numeric_limits<c10::Float8_e5m2>::min() == 0x1p-14f);
+    int first;
+    float second;
+    thrust::tie(first, second) = thrust::make_tuple(failed_line[1], 0.5f);
+    CHECK(first == 42 && thrust::get<1>(thrust::make_tuple(first, second)) == 0.5f);
 
     __shared__ float cells[64];
     __shared__ at::Half count[2];

@@ -204,11 +204,27 @@ def test_a_switch_for_nvidia_is_defined_where_the_kernel_fails_without(tilesmith
     assert tilesmith("check", "k.cu", *nvidia).rows[0]["added_options"] == ["-DWITH_CUDA"]
 
 
+def test_a_warning_in_a_file_named_error_is_no_error(tilesmith, nvidia):
+    tilesmith.write("includes/error.h", "__device__ inline int f() { int unread; return 1; }\n")
+    tilesmith.write("k.cu", '#include "error.h"\n__global__ void k(int *y) { *y = f() + typo; }')
+    (row,) = tilesmith("check", "k.cu", *nvidia, status=1).rows
+    assert '"typo" is undefined' in row["message"] and "error.h" not in row["message"]
+
+
+def test_old_cub_operators_work_with_one_header_of_cub(tilesmith, nvidia):
+    reduce = "*y = cub::WarpReduce<int>(room).Reduce(*y, cub::Max());"
+    body = f"__shared__ cub::WarpReduce<int>::TempStorage room; {reduce}"
+    source = f"#include <cub/warp/warp_reduce.cuh>\n__global__ void k(int *y) {{ {body} }}"
+    tilesmith.write("k.cu", source)
+    assert tilesmith("check", "k.cu", *nvidia).rows[0]["status"] == "ok"
+
+
 def test_the_macro_that_a_kernel_lies_under_is_defined(tilesmith, nvidia):
     kernel = "__global__ void k(float *y) { *y = 1; }"
-    tilesmith.write("k.cu", f"#ifdef USE_A\n#if defined(USE_B)\n{kernel}\n#endif\n#endif\n")
+    conditions = "#ifdef USE_A\n#if defined(USE_B)\n#if HAVE_C == 1\n"
+    tilesmith.write("k.cu", f"{conditions}{kernel}\n" + 3 * "#endif\n")
     (row,) = tilesmith("check", "k.cu", *nvidia).rows
-    assert sorted(row["added_options"]) == ["-DUSE_A", "-DUSE_B"]
+    assert sorted(row["added_options"]) == ["-DHAVE_C", "-DUSE_A", "-DUSE_B"]
     spec = tilesmith.write("k.yaml", tilesmith("init", "k.cu").out.replace("TODO", "1"))
     assert tilesmith("check", spec, "--sample", "0", *nvidia).rows[0]["status"] == "ok"
 

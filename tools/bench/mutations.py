@@ -234,7 +234,9 @@ def main() -> int:
     parser.add_argument("--device", default="auto")
     parser.add_argument("--faults", type=int, default=100, help="for each case")
     parser.add_argument("--configurations", type=int, default=20, help="for each case")
-    parser.add_argument("--at-once", type=int, default=1, help="cases that run side by side")
+    parser.add_argument(
+        "--at-once", type=int, default=1, help="cases side by side; a crash may then hit others"
+    )
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     cases = options.cases or sorted(path.stem for path in (SOURCE / "templates").glob("*.cu"))

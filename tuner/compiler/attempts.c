@@ -43,7 +43,8 @@ static const cause causes[] = {
      "has only the reductions, scans, loads and stores of CUB, which is NVIDIA's"},
     {TSM_DIALECT_HIP, {"ran out of registers"}, "needs more registers than the kernel's budget"},
     {TSM_DIALECT_HIP, {"'curand", "curand_kernel.h"}, "cannot use cuRAND, which is NVIDIA's"},
-    {TSM_DIALECT_HIP, {"'thrust'"}, "needs rocThrust's folder in include_dirs, for Thrust"},
+    {TSM_DIALECT_HIP, {"'thrust'"},
+     "needs rocThrust's folder in include_dirs, for more than Thrust's pairs and tuples"},
     {TSM_DIALECT_CUDA, {"cannot determine which instance of overloaded function"}, overloaded, true},
     {TSM_DIALECT_HIP, {"does not match required type 'void'"}, overloaded, true},
 };

@@ -50,6 +50,12 @@ static const char cub_text[] = {
 static const char torch_text[] = {
 #include "tuner/compiler/include/torch.cuh.inc"
 };
+static const char torch_fp8_text[] = {
+#include "tuner/compiler/include/torch_fp8.cuh.inc"
+};
+static const char thrust_text[] = {
+#include "tuner/compiler/include/thrust.cuh.inc"
+};
 static const char hip_names_text[] = {
 #include "tuner/compiler/include/hip_names.cuh.inc"
 };
@@ -58,6 +64,9 @@ static const char vector_operators_text[] = {
 };
 static const char cuda_cub_text[] = {
 #include "tuner/compiler/cuda/include/cub.cuh.inc"
+};
+static const char cuda_cub_operators_text[] = {
+#include "tuner/compiler/cuda/include/cub_operators.cuh.inc"
 };
 static const char cuda_bfloat16_text[] = {
 #include "tuner/compiler/cuda/include/bfloat16.cuh.inc"
@@ -148,11 +157,15 @@ static const part_row parts[TSM_PART_COUNT] = {
         {{NEEDS(GROUPS), {"#include <cooperative_groups/reduce.h>\n"}}, ELSEWHERE(NEEDS(GROUPS))}},
     [TSM_PART_LIBCUDA] = {"tsm/libcuda.h", "cuda",
         {{0}, ELSEWHERE(NEEDS(STANDARD) | NEEDS(PIPELINE), {libcuda_text})}},
+    [TSM_PART_CUB_OPERATORS] = {"tsm/cub_operators.h", "Sum Min Max", {{0, {cuda_cub_operators_text}}}},
     [TSM_PART_CUB] = {"tsm/cub.h", "cub CUB_*",
-        {{0, {cuda_cub_text}}, ELSEWHERE(NEEDS(GROUPS), {cub_text})}},
+        {{NEEDS(CUB_OPERATORS), {cuda_cub_text}}, ELSEWHERE(NEEDS(GROUPS), {cub_text})}},
     [TSM_PART_TORCH] = {"tsm/torch.h",
         "at c10 torch C10_* CUDA_KERNEL_* gpuAtomicAdd* WARP_SHFL*",
         EVERYWHERE(NEEDS(STANDARD) | NEEDS(BFLOAT16), {torch_text})},
+    [TSM_PART_TORCH_FP8] = {"tsm/torch_fp8.h", "Float8_e[45]m[23]*",
+        EVERYWHERE(NEEDS(FP8) | NEEDS(TORCH), {torch_fp8_text})},
+    [TSM_PART_THRUST] = {"tsm/thrust.h", "thrust", {{0}, ELSEWHERE(NEEDS(STANDARD), {thrust_text})}},
     [TSM_PART_HIP] = {"tsm/hip.h",
         "hip[A-Z]*_[xyz] HIP_DYNAMIC_SHARED hipTextureObject_t __shfl __shfl_up __shfl_down "
         "__shfl_xor __ballot __any __all __lane_id __lanemask_lt *safeAtomicAdd atomicAddNoRet",
@@ -171,7 +184,7 @@ const char *tsm_part_words(tsm_header_part part) {
 unsigned tsm_vendors_parts(tsm_dialect dialect) {
     if (dialect != TSM_DIALECT_CUDA) return NEEDS(LIBRARY);
     return ~(NEEDS(C) | NEEDS(STANDARD) | NEEDS(SIMD) | NEEDS(TENSOR_MAP) | NEEDS(TORCH) |
-             NEEDS(HIP));
+             NEEDS(TORCH_FP8) | NEEDS(HIP));
 }
 
 bool tsm_header_is_vendors(const tsm_system_header *header, tsm_dialect dialect) {

@@ -89,6 +89,8 @@ static unsigned parts_used(const tsm_usage *usage) {
     for (int part = 0; part < TSM_PART_COUNT; part++)
         if (tsm_usage_mentions(usage, tsm_part_words(part))) used |= 1u << part;
     if (!(used & TSM_PART_BIT(GROUPS))) used &= ~TSM_PART_BIT(GROUP_ALGORITHMS);
+    if (!(used & TSM_PART_BIT(CUB))) used &= ~TSM_PART_BIT(CUB_OPERATORS);
+    if (!(used & TSM_PART_BIT(TORCH))) used &= ~TSM_PART_BIT(TORCH_FP8);
     return used;
 }
 

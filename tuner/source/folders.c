@@ -8,8 +8,8 @@
 
 enum { LEVELS_IN_A_REPOSITORY = 8, LEVELS_OTHERWISE = 4 };
 
-static const char *const usual_names[] = {"",        "/include",    "/inc", "/common",
-                                          "/Common", "/common/inc", "/src", "/utils"};
+static const char *const usual_names[] = {"",        "/include",    "/includes", "/inc",  "/common",
+                                          "/Common", "/common/inc", "/src",      "/utils"};
 
 static const char *after_prefix(const char *text, const char *prefix) {
     return strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;

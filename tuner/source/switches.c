@@ -48,7 +48,15 @@ void tsm_add_nvidia_switches(const tsm_slice *slice, tsm_arena *arena, tsm_switc
     add_tested(slice, is_for_nvidia, arena, switches);
 }
 
-/* The X of `#ifdef X`, `#if defined(X)` or `#if X`; 0 for any other condition. */
+/* Whether these are the last two tokens of a comparison that a macro of 1 satisfies. */
+static bool compares_as_true(const tsm_program *program, const tsm_token *two) {
+    const char *sign = tsm_word_at(program, two[0].word)->text;
+    const char *number = tsm_word_at(program, two[1].word)->text;
+    if (!strcmp(number, "1")) return !strcmp(sign, "==") || !strcmp(sign, ">=");
+    return !strcmp(number, "0") && (!strcmp(sign, "!=") || !strcmp(sign, ">"));
+}
+
+/* The X of `#ifdef X`, `#if defined(X)`, `#if X` or `#if X == 1`; 0 for any other condition. */
 static uint32_t macro_asked_for(const tsm_program *program, const tsm_directive *opener) {
     const tsm_token *tokens = program->tokens.items;
     const uint32_t kind = tokens[opener->tokens.begin + 1].word;
@@ -57,7 +65,8 @@ static uint32_t macro_asked_for(const tsm_program *program, const tsm_directive 
     for (uint32_t i = opener->tokens.begin + 2; i < opener->tokens.end; i++) {
         const uint32_t word = tokens[i].word;
         if (word == TSM_WORD_DEFINED || word == '(' || word == ')') continue;
-        if (macro) return 0;
+        if (macro)
+            return i + 2 == opener->tokens.end && compares_as_true(program, tokens + i) ? macro : 0;
         macro = word;
     }
     return macro;

@@ -20,8 +20,11 @@ typedef enum tsm_header_part {
     TSM_PART_GROUPS,
     TSM_PART_GROUP_ALGORITHMS,
     TSM_PART_LIBCUDA, /* libcu++ */
-    TSM_PART_CUB,     /* all of CUB that a kernel can call */
-    TSM_PART_TORCH,   /* what kernels use of PyTorch, whose own headers are never read */
+    TSM_PART_CUB_OPERATORS,
+    TSM_PART_CUB,   /* all of CUB that a kernel can call */
+    TSM_PART_TORCH, /* what kernels use of PyTorch, whose own headers are never read */
+    TSM_PART_TORCH_FP8,
+    TSM_PART_THRUST,
     TSM_PART_HIP,     /* HIP's spellings */
     TSM_PART_LIBRARY, /* a vendor's library, which has no stand-in */
     TSM_PART_COUNT

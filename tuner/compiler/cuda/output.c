@@ -55,6 +55,7 @@ void tsm_cuda_read_errors(const char *log, tsm_text *errors) {
         const size_t length = strcspn(line, "\n");
         if (*line != ' ')
             in_error = (memmem(line, length, "error", 5) || memmem(line, length, "fatal", 5)) &&
+                       !memmem(line, length, "): warning", 10) &&
                        !memmem(line, length, "detected in the compilation", 27);
         if (in_error)
             tsm_text_format(errors, "%s%.*s", errors->length ? "\n" : "", (int)length, line);

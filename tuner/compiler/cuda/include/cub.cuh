@@ -19,13 +19,3 @@
 #include <cub/warp/warp_reduce.cuh>
 #include <cub/warp/warp_scan.cuh>
 #include <cub/warp/warp_store.cuh>
-
-// Code written for CUDA 12 uses these, which CUDA 13 removed.
-#if CUB_VERSION >= 300000
-#include <cuda/functional>
-namespace cub {
-using Sum = ::cuda::std::plus<>;
-using Min = ::cuda::minimum<>;
-using Max = ::cuda::maximum<>;
-} // namespace cub
-#endif
