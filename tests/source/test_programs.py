@@ -268,6 +268,17 @@ def test_a_pytorch_extensions_kernel_tunes_and_pytorchs_headers_are_not_read(til
     assert "{name: x, type: f16, count: TODO}" in tilesmith("init", "project/src/k.cu").out
 
 
+def test_a_struct_of_pytorchs_8_bit_floats_is_device_code(tilesmith, nvidia):
+    tilesmith.write(
+        "k.cu",
+        """#include <c10/util/Float8_e4m3fn.h>
+        struct Pair { c10::Float8_e4m3fn a, b; };
+        __global__ void k(c10::Float8_e4m3fn *y, const float *x) { *(Pair *)y = {x[0], x[1]}; }""",
+    )
+    assert tilesmith("check", "k.cu", *nvidia).rows[0]["status"] == "ok"
+    assert "{name: y, type: f8e4m3," in tilesmith("init", "k.cu").out
+
+
 @pytest.mark.parametrize("header", ["cuda/helpers.h", "torch/helpers.h"])
 def test_a_projects_folder_may_have_a_librarys_name(tilesmith, nvidia, header):
     tilesmith.write(f"project/src/{header}", "#include <vector>\nconstexpr int F = 2;\n")

@@ -35,7 +35,7 @@ static const struct {
     {TSM_IS_TORCH_TYPE,
      "Half BFloat16 acc_type opmath_type numeric_limits DefaultPtrTraits RestrictPtrTraits "
      "TensorAccessor GenericPackedTensorAccessor PackedTensorAccessor PackedTensorAccessor32 "
-     "PackedTensorAccessor64"},
+     "PackedTensorAccessor64 Float8_e4m3fn Float8_e5m2 Float8_e4m3fnuz Float8_e5m2fnuz"},
     {TSM_IS_HOST_STD,
      "string string_view wstring to_string vector map multimap unordered_map set unordered_set "
      "list deque queue stack ostream istream ofstream ifstream fstream stringstream ostringstream "
