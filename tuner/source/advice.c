@@ -16,7 +16,8 @@ static const char *const unknown_phrases[] = {
 static const char torch_note[] =
     "\nnote: PyTorch's headers are left out. Of all that they declare, a kernel has Half, "
     "BFloat16, the Float8 types, the accessors, acc_type, opmath_type, numeric_limits, "
-    "gpuAtomicAdd and the common macros; use a built-in type or function in the place of anything else";
+    "gpuAtomicAdd and the common macros; use a built-in type or function in the place of anything "
+    "else";
 
 static void add_place(const tsm_program *program, const tsm_token *token, tsm_text *text) {
     tsm_text_format(text, "%s:%u", tsm_token_path(program, token), token->line);
