@@ -5,9 +5,9 @@
 /* A cause that a compiler's own words would not tell. */
 typedef struct cause {
     tsm_dialect dialect;
-    const char *signs[5]; /* any of these in the log */
-    const char *sentence; /* follows the target's name */
-    bool must_be_first;   /* since other errors bring the same sign after them */
+    enum { ANYWHERE, FIRST_LINE } place; /* the latter if other errors bring the same sign */
+    const char *signs[5];                /* any of these in the log */
+    const char *sentence;                /* follows the target's name */
 } cause;
 
 static const char overloaded[] =
@@ -16,42 +16,46 @@ static const char overloaded[] =
 
 // clang-format off
 static const cause causes[] = {
-    {TSM_DIALECT_CUDA, {"<<<", "cudaLaunchDevice", "cudaGetParameterBuffer"},
+    {TSM_DIALECT_CUDA, ANYWHERE, {"<<<", "cudaLaunchDevice", "cudaGetParameterBuffer"},
      "would need dynamic parallelism for a launch from device code, which is not supported; make "
      "the launches the spec's steps"},
-    {TSM_DIALECT_CUDA, {"texture is not a template", "surface is not a template"},
+    {TSM_DIALECT_CUDA, ANYWHERE, {"texture is not a template", "surface is not a template"},
      "has no texture or surface references since CUDA 12"},
-    {TSM_DIALECT_CUDA, {"\"__builtin_amdgcn_"},
+    {TSM_DIALECT_CUDA, ANYWHERE, {"\"__builtin_amdgcn_"},
      "cannot run AMD's built-in instructions; put them under #ifdef TSM_TARGET_HIP"},
-    {TSM_DIALECT_HIP, {"<inline asm>", "' in asm"},
+    {TSM_DIALECT_HIP, ANYWHERE, {"<inline asm>", "' in asm"},
      "cannot run PTX; put inline PTX under #ifdef TSM_TARGET_CUDA"},
-    {TSM_DIALECT_HIP, {"__cvta_", "'__nvvm_"},
+    {TSM_DIALECT_HIP, ANYWHERE, {"__cvta_", "'__nvvm_"},
      "lacks NVIDIA's built-in functions for inline PTX; put them under #ifdef TSM_TARGET_CUDA"},
-    {TSM_DIALECT_HIP, {"image/texture API", "cudaSurfaceObject_t", "call to 'tex"},
+    {TSM_DIALECT_HIP, ANYWHERE, {"image/texture API", "cudaSurfaceObject_t", "call to 'tex"},
      "has no textures or surfaces; read the data through a pointer"},
-    {TSM_DIALECT_HIP, {"<<<", "reference to __global__ function", "hipConfigureCall"},
+    {TSM_DIALECT_HIP, ANYWHERE, {"<<<", "reference to __global__ function", "hipConfigureCall"},
      "has no dynamic parallelism, which a launch from device code needs"},
-    {TSM_DIALECT_HIP, {"nvcuda", "'wmma'"},
+    {TSM_DIALECT_HIP, ANYWHERE, {"nvcuda", "'wmma'"},
      "lacks NVIDIA's matrix instructions (wmma); put them under #ifdef TSM_TARGET_CUDA"},
-    {TSM_DIALECT_HIP, {"'this_cluster'", "'cluster_group'", "__cluster_dims__"},
+    {TSM_DIALECT_HIP, ANYWHERE, {"'this_cluster'", "'cluster_group'", "__cluster_dims__"},
      "has no thread-block clusters"},
-    {TSM_DIALECT_HIP, {"'cute'", "'cutlass'", "namespace cute;"},
+    {TSM_DIALECT_HIP, ANYWHERE, {"'cute'", "'cutlass'", "namespace cute;"},
      "cannot use CuTe or CUTLASS, which are NVIDIA's"},
-    {TSM_DIALECT_HIP, {"'hipcub'", "= hipcub;", "'rocprim'", "'rocwmma'"},
+    {TSM_DIALECT_HIP, ANYWHERE, {"'hipcub'", "= hipcub;", "'rocprim'", "'rocwmma'"},
      "needs that library's folder in include_dirs, or in ROCm's include folder"},
-    {TSM_DIALECT_HIP, {"'cub'", "in 'cub::"},
+    {TSM_DIALECT_HIP, ANYWHERE, {"'cub'", "in 'cub::"},
      "has only the reductions, scans, loads and stores of CUB, which is NVIDIA's"},
-    {TSM_DIALECT_HIP, {"ran out of registers"}, "needs more registers than the kernel's budget"},
-    {TSM_DIALECT_HIP, {"'curand", "curand_kernel.h"}, "cannot use cuRAND, which is NVIDIA's"},
-    {TSM_DIALECT_HIP, {"'thrust'"},
+    {TSM_DIALECT_HIP, ANYWHERE, {"ran out of registers"},
+     "needs more registers than the kernel's budget"},
+    {TSM_DIALECT_HIP, ANYWHERE, {"'curand", "curand_kernel.h"},
+     "cannot use cuRAND, which is NVIDIA's"},
+    {TSM_DIALECT_HIP, ANYWHERE, {"'thrust'"},
      "needs rocThrust's folder in include_dirs, for more than Thrust's pairs and tuples"},
-    {TSM_DIALECT_CUDA, {"cannot determine which instance of overloaded function"}, overloaded, true},
-    {TSM_DIALECT_HIP, {"does not match required type 'void'"}, overloaded, true},
+    {TSM_DIALECT_CUDA, FIRST_LINE, {"cannot determine which instance of overloaded function"},
+     overloaded},
+    {TSM_DIALECT_HIP, FIRST_LINE, {"does not match required type 'void'"},
+     overloaded},
 };
 // clang-format on
 
 static bool has_sign(const char *log, const cause *row) {
-    const size_t length = row->must_be_first ? strcspn(log, "\n") : strlen(log);
+    const size_t length = row->place == FIRST_LINE ? strcspn(log, "\n") : strlen(log);
     for (size_t i = 0; i < TSM_COUNT(row->signs) && row->signs[i]; i++)
         if (memmem(log, length, row->signs[i], strlen(row->signs[i]))) return true;
     return false;
