@@ -10,6 +10,7 @@
 #include "tuner/source/advice.h"
 #include "tuner/source/read.h"
 #include "tuner/source/render.h"
+#include "tuner/source/slice_text.h"
 #include "tuner/spec/draft_yaml.h"
 
 static char folder[] = "/tmp/tilesmith-fuzz-XXXXXX", header[64], path[64];

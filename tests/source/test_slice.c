@@ -7,6 +7,7 @@
 #include "tuner/base/random.h"
 #include "tuner/source/read.h"
 #include "tuner/source/render.h"
+#include "tuner/source/slice_text.h"
 
 /* The slice of the kernel k, with the parameters N=8 and OP=twice. */
 typedef struct sliced {

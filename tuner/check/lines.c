@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "tuner/check/lanes.h"
+#include "tuner/source/slice_text.h"
 
 #define ACROSS "(shfl|shuffle|ballot|__any|__all|__activemask|__match_|__reduce_|__syncwarp)"
 #define VOTE "(ballot|__activemask|__match_any)"

@@ -1,5 +1,7 @@
 #include "tuner/source/names.h"
 
+#include <string.h>
+
 #include "tuner/source/declarations.h"
 
 void tsm_add_word(const char *word, tsm_text *text) {
@@ -43,4 +45,14 @@ const tsm_declaration *tsm_likely_declaration(const tsm_program *program, uint32
         if (!best) best = found;
     }
     return best;
+}
+
+bool tsm_program_has_name(const tsm_program *program, const char *name) {
+    const char *colon = strrchr(name, ':');
+    if (colon) name = colon + 1;
+    const uint32_t word = tsm_word_find(&program->words, name, strlen(name));
+    for (uint32_t i = 0; word && i < program->code.count; i++)
+        if (tsm_code_word(program, i) == word || tsm_code_token(program, i)->word == word)
+            return true;
+    return false;
 }

@@ -1,4 +1,4 @@
-/* Writes a program's code and names out again. */
+/* Finds a program's names, and writes them and its code out again. */
 #ifndef TSM_SOURCE_NAMES_H
 #define TSM_SOURCE_NAMES_H
 
@@ -20,5 +20,8 @@ const char *tsm_keep_text(tsm_arena *arena, tsm_text *text);
 /* The latest usable declaration of a word in code that the guess takes, or NULL. A class or a
  * function with a body comes before one without. */
 const tsm_declaration *tsm_likely_declaration(const tsm_program *program, uint32_t word);
+
+/* Whether the program has the last name in this text, such as the `table` of `tables::table`. */
+bool tsm_program_has_name(const tsm_program *program, const char *name);
 
 #endif

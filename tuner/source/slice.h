@@ -24,16 +24,7 @@ tsm_status tsm_slice_make(const tsm_program *program, const tsm_slice_request *r
                           tsm_slice *slice, tsm_error *error);
 void tsm_slice_free(tsm_slice *slice);
 
-/* Whether the program has the last name in this text, such as the `table` of `tables::table`. */
-bool tsm_program_has_name(const tsm_program *program, const char *name);
-
 /* Whether the value of this parameter can change the code. */
 bool tsm_slice_reads(const tsm_slice *slice, const char *name);
-
-/* Of the kept tokens: comments, spacing, paths and line numbers do not count. */
-tsm_status tsm_slice_hash(const tsm_slice *slice, tsm_hash *hash, tsm_error *error);
-
-/* Appends one of the program's files, with what is not kept turned to blanks. */
-void tsm_slice_file_text(const tsm_slice *slice, uint32_t file, tsm_text *text);
 
 #endif

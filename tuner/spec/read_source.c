@@ -1,8 +1,9 @@
 /* Reads a spec's sources, and hashes what each operation's kernels reach in them. */
 #include <string.h>
 
+#include "tuner/source/names.h"
 #include "tuner/source/read.h"
-#include "tuner/source/slice.h"
+#include "tuner/source/slice_text.h"
 #include "tuner/spec/header_hash.h"
 #include "tuner/spec/reader.h"
 

@@ -3,6 +3,7 @@
 
 #include "tuner/base/suggest.h"
 #include "tuner/source/advice.h"
+#include "tuner/source/names.h"
 #include "tuner/source/slice.h"
 #include "tuner/spec/reader.h"
 
