@@ -93,9 +93,11 @@ typedef struct part_content {
 
 /* `in_place` follows at each #include: it must not apply where an #if skips that line. */
 typedef struct part_row {
-    const char *file, *words;
+    const char *file;
+    const char *words; /* code that uses the part has one of these; they may hold wildcards */
     part_content on[TSM_DIALECT_COUNT];
     const char *in_place[TSM_DIALECT_COUNT];
+    unsigned only_with; /* its words count only beside those of these parts */
 } part_row;
 
 #define NEEDS(name) TSM_PART_BIT(name)
@@ -154,17 +156,19 @@ static const part_row parts[TSM_PART_COUNT] = {
     [TSM_PART_GROUP_ALGORITHMS] = {"tsm/group_algorithms.h",
         "reduce reduce_*_async inclusive_scan* exclusive_scan* memcpy_async wait wait_prior plus "
         "less greater",
-        {{NEEDS(GROUPS), {"#include <cooperative_groups/reduce.h>\n"}}, ELSEWHERE(NEEDS(GROUPS))}},
+        {{NEEDS(GROUPS), {"#include <cooperative_groups/reduce.h>\n"}}, ELSEWHERE(NEEDS(GROUPS))},
+        .only_with = TSM_PART_BIT(GROUPS)},
     [TSM_PART_LIBCUDA] = {"tsm/libcuda.h", "cuda",
         {{0}, ELSEWHERE(NEEDS(STANDARD) | NEEDS(PIPELINE), {libcuda_text})}},
-    [TSM_PART_CUB_OPERATORS] = {"tsm/cub_operators.h", "Sum Min Max", {{0, {cuda_cub_operators_text}}}},
+    [TSM_PART_CUB_OPERATORS] = {"tsm/cub_operators.h", "Sum Min Max",
+        {{0, {cuda_cub_operators_text}}}, .only_with = TSM_PART_BIT(CUB)},
     [TSM_PART_CUB] = {"tsm/cub.h", "cub CUB_*",
         {{NEEDS(CUB_OPERATORS), {cuda_cub_text}}, ELSEWHERE(NEEDS(GROUPS), {cub_text})}},
     [TSM_PART_TORCH] = {"tsm/torch.h",
         "at c10 torch C10_* CUDA_KERNEL_* gpuAtomicAdd* WARP_SHFL*",
         EVERYWHERE(NEEDS(STANDARD) | NEEDS(BFLOAT16), {torch_text})},
     [TSM_PART_TORCH_FP8] = {"tsm/torch_fp8.h", "Float8_e[45]m[23]*",
-        EVERYWHERE(NEEDS(FP8) | NEEDS(TORCH), {torch_fp8_text})},
+        EVERYWHERE(NEEDS(FP8) | NEEDS(TORCH), {torch_fp8_text}), .only_with = TSM_PART_BIT(TORCH)},
     [TSM_PART_THRUST] = {"tsm/thrust.h", "thrust", {{0}, ELSEWHERE(NEEDS(STANDARD), {thrust_text})}},
     [TSM_PART_HIP] = {"tsm/hip.h",
         "hip[A-Z]*_[xyz] HIP_DYNAMIC_SHARED hipTextureObject_t __shfl __shfl_up __shfl_down "
@@ -177,8 +181,14 @@ static const part_row parts[TSM_PART_COUNT] = {
 };
 // clang-format on
 
-const char *tsm_part_words(tsm_header_part part) {
-    return parts[part].words;
+unsigned tsm_parts_used(const tsm_usage *usage) {
+    unsigned mentioned = TSM_PART_BIT(C), used = 0;
+    for (int part = 0; part < TSM_PART_COUNT; part++)
+        if (tsm_usage_mentions(usage, parts[part].words)) mentioned |= 1u << part;
+    for (int part = 0; part < TSM_PART_COUNT; part++)
+        if ((mentioned & parts[part].only_with) == parts[part].only_with)
+            used |= mentioned & 1u << part;
+    return used;
 }
 
 unsigned tsm_vendors_parts(tsm_dialect dialect) {

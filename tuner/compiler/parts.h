@@ -4,6 +4,7 @@
 
 #include "tuner/base/hash.h"
 #include "tuner/base/text.h"
+#include "tuner/compiler/usage.h"
 #include "tuner/source/system_headers.h"
 
 typedef enum tsm_dialect {
@@ -16,8 +17,8 @@ typedef enum tsm_dialect {
 /* A set of parts is an unsigned with these bits. */
 #define TSM_PART_BIT(name) (1u << TSM_PART_##name)
 
-/* Code that uses the part has one of these words, which may hold shell wildcards. */
-const char *tsm_part_words(tsm_header_part part);
+/* The parts that a text's words call for. */
+unsigned tsm_parts_used(const tsm_usage *usage);
 
 /* Whether the vendor's own file serves this header, if anything does. */
 bool tsm_header_is_vendors(const tsm_system_header *header, tsm_dialect dialect);

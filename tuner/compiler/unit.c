@@ -84,16 +84,6 @@ static size_t gather_text(unit_maker *self, const tsm_compile_request *request) 
     return length;
 }
 
-static unsigned parts_used(const tsm_usage *usage) {
-    unsigned used = TSM_PART_BIT(C);
-    for (int part = 0; part < TSM_PART_COUNT; part++)
-        if (tsm_usage_mentions(usage, tsm_part_words(part))) used |= 1u << part;
-    if (!(used & TSM_PART_BIT(GROUPS))) used &= ~TSM_PART_BIT(GROUP_ALGORITHMS);
-    if (!(used & TSM_PART_BIT(CUB))) used &= ~TSM_PART_BIT(CUB_OPERATORS);
-    if (!(used & TSM_PART_BIT(TORCH))) used &= ~TSM_PART_BIT(TORCH_FP8);
-    return used;
-}
-
 static bool is_needed(const unit_maker *self, const tsm_system_header *header) {
     const tsm_usage *usage = &self->unit->usage;
     if (self->unit->order == TSM_HEADERS_AS_WRITTEN || usage->includes_others) return true;
@@ -262,7 +252,7 @@ tsm_status tsm_unit_make(const tsm_compile_request *request, tsm_dialect dialect
     const size_t length = gather_text(&self, request);
     self.failed |= self.text.failed || !tsm_usage_read(self.text.data, &unit->usage);
     if (!self.failed) {
-        self.used = parts_used(&unit->usage);
+        self.used = tsm_parts_used(&unit->usage);
         write_body(&self, length, &libraries);
         write_headers(&self, &libraries);
     }
