@@ -32,20 +32,20 @@ static const float doubt_alone = 1.5f, doubt_with_priors = 0.5f;
  * and not at all from the second figure on. */
 static const double alike_spread = 0.04, unlike_spread = 0.12;
 
-typedef struct tsm_source {
-    tsm_gp model; /* speaks for what was not measured */
+typedef struct tsm_prior_model {
+    tsm_gp model; /* predicts what was not measured */
     tsm_ranked *ranked;
     tsm_map measured; /* a configuration's place in `ranked` */
     tsm_config fastest[MOST_FASTEST];
     size_t fastest_count;
-} tsm_source;
+} tsm_prior_model;
 
 static bool is_time(double time) {
     return isfinite(time) && time > 0;
 }
 
 /* Thins the observations to `limit`, and writes them to the model's points and `results`. */
-static size_t load(tsm_source *source, const tsm_encoding *encoding, const tsm_prior *prior,
+static size_t load(tsm_prior_model *source, const tsm_encoding *encoding, const tsm_prior *prior,
                    size_t limit, tsm_random *random, double *results) {
     tsm_rank(source->ranked, prior->count);
     const size_t count = tsm_thin(source->ranked, prior->count, limit, random);
@@ -57,8 +57,8 @@ static size_t load(tsm_source *source, const tsm_encoding *encoding, const tsm_p
     return count;
 }
 
-static tsm_status learn(tsm_source *source, const tsm_encoding *encoding, const tsm_prior *prior,
-                        tsm_random *random, tsm_error *error) {
+static tsm_status learn(tsm_prior_model *source, const tsm_encoding *encoding,
+                        const tsm_prior *prior, tsm_random *random, tsm_error *error) {
     tsm_gp *model = &source->model;
     double results[TSM_GP_LIMIT];
     TSM_TRY(tsm_gp_create(model, &encoding->kernel, error));
@@ -124,7 +124,7 @@ tsm_status tsm_transfer_create(tsm_transfer *transfer, const tsm_encoding *encod
     if (!transfer->sources) return tsm_fail_memory(error);
     for (size_t i = 0; i < prior_count && transfer->count < TSM_MAX_SOURCES; i++) {
         if (!has_enough(&priors[i])) continue;
-        tsm_source *source = &transfer->sources[transfer->count++];
+        tsm_prior_model *source = &transfer->sources[transfer->count++];
         TSM_TRY(learn(source, encoding, &priors[i], random, error));
     }
     transfer->kernel.doubt = transfer->count ? doubt_with_priors : doubt_alone;
@@ -151,7 +151,7 @@ static void encode_block(const tsm_transfer *transfer, const tsm_config *configs
         if (transfer->count) keys[p] = tsm_config_hash(&configs[p]);
     }
     for (size_t s = 0; s < transfer->count; s++) {
-        const tsm_source *source = &transfer->sources[s];
+        const tsm_prior_model *source = &transfer->sources[s];
         float *opinions = &block[(transfer->encoding->kernel.input_count + s) * TSM_BLOCK];
         tsm_gp_mean(&source->model, block, opinions);
         for (size_t p = 0; p < count; p++) {
@@ -173,13 +173,14 @@ void tsm_transfer_encode(const tsm_transfer *transfer, const tsm_config *configs
 
 bool tsm_transfer_fastest(const tsm_transfer *transfer, size_t place, tsm_config *config) {
     if (!transfer->count) return false;
-    const tsm_source *source = &transfer->sources[place % transfer->count];
+    const tsm_prior_model *source = &transfer->sources[place % transfer->count];
     if (place / transfer->count >= source->fastest_count) return false;
     *config = source->fastest[place / transfer->count];
     return true;
 }
 
-static double likeness(const tsm_source *source, const tsm_observation *leaders, size_t count) {
+static double likeness(const tsm_prior_model *source, const tsm_observation *leaders,
+                       size_t count) {
     double ratios[TSM_MAX_LEADERS];
     size_t shared = 0;
     for (size_t i = 0; i < count; i++) {
@@ -197,7 +198,7 @@ double tsm_transfer_vouched(const tsm_transfer *transfer, const tsm_observation 
                             size_t leader_count, size_t most) {
     double vouched = 0;
     for (size_t s = 0; s < transfer->count; s++) {
-        const tsm_source *source = &transfer->sources[s];
+        const tsm_prior_model *source = &transfer->sources[s];
         const size_t trials = source->measured.count < most ? source->measured.count : most;
         vouched = fmax(vouched, likeness(source, leaders, leader_count) * (double)trials);
     }

@@ -11,7 +11,7 @@ enum { TSM_MAX_SOURCES = 8, TSM_MAX_LEADERS = 64 };
 
 typedef struct tsm_transfer {
     const tsm_encoding *encoding;
-    struct tsm_source *sources;
+    struct tsm_prior_model *sources;
     size_t count;
     tsm_code_inputs code; /* its owner may create it, on `kernel`, before any point is encoded */
     tsm_kernel kernel;    /* the encoding's, with the terms of the opinions and of the code */

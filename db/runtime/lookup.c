@@ -25,7 +25,7 @@ INLINE tsm_result conclude(const tsm_store *store, _Atomic uint64_t *misses, uin
 }
 
 /* Few shapes have more than four dimensions, and a copy of a fixed size is quickest. */
-INLINE tsm_result recall(const tsm_store *store, tsm_record *record, size_t count,
+INLINE tsm_result recall(const tsm_store *store, tsm_memo_record *record, size_t count,
                          bool wants_default, tsm_choice *choice) {
     memcpy(choice, &record->choice, offsetof(tsm_choice, internal.shape[4]));
     memcpy(&choice->is_plain, &record->choice.is_plain,
@@ -39,7 +39,8 @@ static tsm_result ask_first(const tsm_store *store, const tsm_digest *digest,
     if (!tsm_question_is_sound(question)) return TSM_BAD_ARGUMENT;
     tsm_index *index = atomic_load_explicit(&store->index, memory_order_acquire);
     tsm_search_index(index, question, choice);
-    tsm_record *record = tsm_memo_add(&index->memo, digest, question, &store->literals, choice);
+    tsm_memo_record *record =
+        tsm_memo_add(&index->memo, digest, question, &store->literals, choice);
     const size_t kind = choice->match == TSM_MATCH_NEAREST ? TSM_MATCH_NEAREST : TSM_MATCH_NONE;
     return conclude(store, record ? &record->misses : &index->memo.unrecorded[kind], choice->match,
                     question->wants_default);
@@ -87,7 +88,7 @@ INLINE tsm_digest digest_of(const tsm_store *store, tsm_question question) {
     return digest;
 }
 
-INLINE bool answers(const tsm_record *record, tsm_digest digest, tsm_question question) {
+INLINE bool answers(const tsm_memo_record *record, tsm_digest digest, tsm_question question) {
     if (record->digest.head != digest.head || record->digest.tail != digest.tail ||
         record->digest.kind != digest.kind || record->question.gpu != question.gpu)
         return false;
@@ -115,7 +116,8 @@ INLINE tsm_result ask(const tsm_store *store, tsm_question question, tsm_choice 
     const tsm_digest digest = digest_of(store, question);
     const tsm_memo *memo = &atomic_load_explicit(&store->index, memory_order_acquire)->memo;
     for (uint64_t place = digest.hash; place < digest.hash + TSM_MEMO_PROBES; place++) {
-        tsm_record *record = atomic_load_explicit(tsm_memo_slot(memo, place), memory_order_acquire);
+        tsm_memo_record *record =
+            atomic_load_explicit(tsm_memo_slot(memo, place), memory_order_acquire);
         if (!record) break;
         if (answers(record, digest, question))
             return recall(store, record, question.count, question.wants_default, choice);
@@ -153,7 +155,8 @@ tsm_result tsm_query_lookup(const tsm_query *query, const int64_t *numbers, tsm_
     hash = hash_finish(hash);
     const tsm_memo *memo = &atomic_load_explicit(&query->store->index, memory_order_acquire)->memo;
     for (uint64_t place = hash; place < hash + TSM_MEMO_PROBES; place++) {
-        tsm_record *record = atomic_load_explicit(tsm_memo_slot(memo, place), memory_order_acquire);
+        tsm_memo_record *record =
+            atomic_load_explicit(tsm_memo_slot(memo, place), memory_order_acquire);
         if (!record) break;
         if (record->digest.head != (uintptr_t)query || record->digest.kind) continue;
         size_t same = 0;

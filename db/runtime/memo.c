@@ -22,24 +22,25 @@ void tsm_memo_free(tsm_memo *memo) {
     free(memo->pool);
 }
 
-static tsm_record *take_room(tsm_memo *memo, size_t size) {
-    size += -size % alignof(tsm_record);
+static tsm_memo_record *take_room(tsm_memo *memo, size_t size) {
+    size += -size % alignof(tsm_memo_record);
     if (atomic_load_explicit(&memo->pool_used, memory_order_relaxed) + size > memo->pool_size)
         return NULL;
     const size_t start = atomic_fetch_add_explicit(&memo->pool_used, size, memory_order_relaxed);
     return start + size > memo->pool_size ? NULL : (void *)(memo->pool + start);
 }
 
-tsm_record *tsm_memo_add(tsm_memo *memo, const tsm_digest *digest, const tsm_question *question,
-                         const tsm_literals *literals, const tsm_choice *choice) {
-    tsm_record *record = take_room(memo, sizeof *record + tsm_question_size(question));
+tsm_memo_record *tsm_memo_add(tsm_memo *memo, const tsm_digest *digest,
+                              const tsm_question *question, const tsm_literals *literals,
+                              const tsm_choice *choice) {
+    tsm_memo_record *record = take_room(memo, sizeof *record + tsm_question_size(question));
     if (!record) return NULL;
     record->choice = *choice;
     record->question = tsm_question_copy(question, literals, record->shape);
     record->digest = *digest;
     atomic_init(&record->misses, 0);
     for (size_t probe = 0; probe < TSM_MEMO_PROBES; probe++) {
-        tsm_record *found = NULL;
+        tsm_memo_record *found = NULL;
         if (atomic_compare_exchange_strong(tsm_memo_slot(memo, digest->hash + probe), &found,
                                            record))
             return record;

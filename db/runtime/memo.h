@@ -28,16 +28,16 @@ typedef struct tsm_digest {
     uint64_t hash, head, tail, kind;
 } tsm_digest;
 
-typedef struct tsm_record {
+typedef struct tsm_memo_record {
     tsm_choice choice;
     tsm_question question;   /* it points into the record, or at literals */
     _Atomic uint64_t misses; /* counted only on request */
     tsm_digest digest;
     tsm_extent shape[];
-} tsm_record;
+} tsm_memo_record;
 
 typedef struct tsm_memo {
-    _Atomic(tsm_record *) *slots;
+    _Atomic(tsm_memo_record *) *slots;
     size_t slot_count; /* a power of two */
     char *pool;
     size_t pool_size;
@@ -53,10 +53,11 @@ void tsm_memo_free(tsm_memo *memo);
 /* Returns the question's record, which another thread may have added first, or NULL if there is no
  * room.
  */
-tsm_record *tsm_memo_add(tsm_memo *memo, const tsm_digest *digest, const tsm_question *question,
-                         const tsm_literals *literals, const tsm_choice *choice);
+tsm_memo_record *tsm_memo_add(tsm_memo *memo, const tsm_digest *digest,
+                              const tsm_question *question, const tsm_literals *literals,
+                              const tsm_choice *choice);
 
-static inline _Atomic(tsm_record *) *tsm_memo_slot(const tsm_memo *memo, uint64_t position) {
+static inline _Atomic(tsm_memo_record *) *tsm_memo_slot(const tsm_memo *memo, uint64_t position) {
     return &memo->slots[position & (memo->slot_count - 1)];
 }
 

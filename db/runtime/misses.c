@@ -13,7 +13,7 @@ void tsm_store_count_misses(const tsm_store *store, uint64_t *nearest, uint64_t 
         const tsm_memo *memo = &index->memo;
         for (size_t i = 0; i < TSM_COUNT(memo->unrecorded); i++) counts[i] += memo->unrecorded[i];
         for (size_t i = 0; i < memo->slot_count; i++) {
-            const tsm_record *record = memo->slots[i];
+            const tsm_memo_record *record = memo->slots[i];
             if (record) counts[record->choice.match] += record->misses;
         }
     }
@@ -43,7 +43,7 @@ static void add_field(tsm_text *row, const char *field) {
 }
 
 /* The question is asked again, since a reload may have brought its winner. */
-static bool add_miss(miss_list *list, const tsm_index *newest, const tsm_record *record) {
+static bool add_miss(miss_list *list, const tsm_index *newest, const tsm_memo_record *record) {
     const tsm_question *question = &record->question;
     const uint64_t count = record->misses;
     tsm_choice choice;
@@ -96,7 +96,7 @@ static tsm_status format_misses(const tsm_index *newest, miss_list *list, tsm_te
                                 tsm_error *error) {
     for (const tsm_index *index = newest; index; index = index->older)
         for (size_t i = 0; i < index->memo.slot_count; i++) {
-            const tsm_record *record = index->memo.slots[i];
+            const tsm_memo_record *record = index->memo.slots[i];
             if (record && !add_miss(list, newest, record)) return tsm_fail_memory(error);
         }
     combine(list);

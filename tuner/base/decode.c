@@ -12,14 +12,15 @@ enum { MOST_GROWTH = 3 };
 
 static const char byte_order_mark[] = "\ufeff", replacement[] = "\ufffd";
 
-typedef struct tsm_encoding {
+typedef struct tsm_text_encoding {
     const char *name;
     size_t unit_bytes;
     bool allows_latin1; /* for a byte that is not valid; otherwise it is replaced */
-} tsm_encoding;
+} tsm_text_encoding;
 
-static const tsm_encoding utf8 = {"UTF-8", 1, false}, utf8_or_latin1 = {"UTF-8", 1, true},
-                          utf16_little = {"UTF-16LE", 2, false}, utf16_big = {"UTF-16BE", 2, false};
+static const tsm_text_encoding utf8 = {"UTF-8", 1, false}, utf8_or_latin1 = {"UTF-8", 1, true},
+                               utf16_little = {"UTF-16LE", 2, false},
+                               utf16_big = {"UTF-16BE", 2, false};
 
 typedef struct conversion {
     char *in, *out;
@@ -47,7 +48,7 @@ static void replace_unit(conversion *work, size_t unit_bytes) {
 }
 
 /* Returns how many bytes it took: all, but for an unfinished character unless they are the last. */
-static size_t add_utf8(const tsm_encoding *from, const void *bytes, size_t size, bool last,
+static size_t add_utf8(const tsm_text_encoding *from, const void *bytes, size_t size, bool last,
                        tsm_text *text) {
     conversion work = {(char *)bytes, NULL, size, MOST_GROWTH * size};
     work.out = tsm_text_extend(text, work.out_left);
@@ -71,7 +72,7 @@ static size_t add_utf8(const tsm_encoding *from, const void *bytes, size_t size,
 }
 
 /* UTF-16 with no byte-order mark shows by the zero half of its first character. */
-static const tsm_encoding *encoding_of(const unsigned char *bytes, size_t size) {
+static const tsm_text_encoding *encoding_of(const unsigned char *bytes, size_t size) {
     if (size < 2) return &utf8_or_latin1;
     if (!memcmp(bytes, "\xff\xfe", 2) || (bytes[0] && !bytes[1])) return &utf16_little;
     if (!memcmp(bytes, "\xfe\xff", 2) || (!bytes[0] && bytes[1])) return &utf16_big;

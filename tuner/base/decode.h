@@ -7,7 +7,7 @@
 
 /* A zeroed one is at the start of a file. */
 typedef struct tsm_decoder {
-    const struct tsm_encoding *encoding;
+    const struct tsm_text_encoding *encoding;
     bool after_return;
 } tsm_decoder;
 

@@ -11,7 +11,7 @@
 /* One file on its way into the database. */
 typedef struct intake {
     tsm_naming naming;
-    tsm_reader reader;
+    tsm_import_reader reader;
     tsm_destination **destinations;
     size_t count, capacity;
     tsm_map by_stated_key, by_key;
@@ -55,7 +55,7 @@ static tsm_status accept(void *user, const tsm_record *record, tsm_error *error)
 }
 
 /* The contents tell the format, since a name such as results.txt or /dev/stdin does not. */
-static tsm_status read_any(tsm_reader *reader, tsm_error *error) {
+static tsm_status read_any(tsm_import_reader *reader, tsm_error *error) {
     const char *bytes, *name = tsm_input_name(reader->input);
     size_t size;
     do {

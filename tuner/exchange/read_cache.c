@@ -53,7 +53,7 @@ static const char *failure_of(const tsm_node *item) {
     return tsm_node_text(item, "__error__");
 }
 
-static tsm_status read_item(tsm_reader *reader, const void *context, const tsm_node *item,
+static tsm_status read_item(tsm_import_reader *reader, const void *context, const tsm_node *item,
                             tsm_record *record, tsm_error *error) {
     tsm_collector collector = {0};
     const tsm_status status = collect(context, item, &collector, error);

@@ -10,7 +10,7 @@
 enum { ABSENT = TSM_CSV_MAX_COLUMNS, PARAMETER, IGNORED };
 
 typedef struct table {
-    tsm_reader *reader;
+    tsm_import_reader *reader;
     tsm_csv *csv;
     const char *unread; /* of the input's last chunk */
     size_t unread_size;
@@ -144,7 +144,7 @@ static tsm_status read_row(table *self, const tsm_csv_row *row, tsm_error *error
     if (is_stray_line(self, row))
         return tsm_fail(error, TSM_ERROR_INPUT, "'%.80s' is alone in its row, so it is no trial",
                         row->cells[0]);
-    tsm_reader *reader = self->reader;
+    tsm_import_reader *reader = self->reader;
     tsm_record record = tsm_record_empty();
     tsm_collector collector = {0};
     const tsm_status status = read_cells(self, row, &collector, &record, error);
@@ -168,7 +168,7 @@ static tsm_status read_rows(table *self, tsm_error *error) {
     }
 }
 
-tsm_status tsm_read_csv(tsm_reader *reader, tsm_error *error) {
+tsm_status tsm_read_csv(tsm_import_reader *reader, tsm_error *error) {
     table self = {.reader = reader};
     reader->format = "csv";
     TSM_TRY(tsm_csv_open_stream(tsm_input_name(reader->input), supply, &self, &self.csv, error));

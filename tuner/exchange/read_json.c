@@ -7,7 +7,7 @@ static const tsm_json_format *const formats[] = {&tsm_format_cache, &tsm_format_
                                                  &tsm_format_native};
 
 typedef struct reading {
-    tsm_reader *reader;
+    tsm_import_reader *reader;
     const tsm_json_format *format;
     bool awaits_head; /* so this pass stores nothing */
     void *context;
@@ -48,7 +48,8 @@ static tsm_status visit(tsm_stream *stream, const tsm_node *item, tsm_error *err
     return self->reader->accept(self->reader->user, &record, error);
 }
 
-static tsm_status check_whole(const tsm_stream *stream, tsm_reader *reader, tsm_error *error) {
+static tsm_status check_whole(const tsm_stream *stream, tsm_import_reader *reader,
+                              tsm_error *error) {
     const char *name = tsm_input_name(reader->input);
     if (stream->is_unclosed && !(stream->list && format_of(stream->list)->may_be_unclosed))
         return tsm_fail(error, TSM_ERROR_INPUT, "%s is cut short: its brackets are not closed",
@@ -77,7 +78,7 @@ static tsm_status read_passes(reading *self, tsm_stream *stream, tsm_error *erro
     return tsm_stream_read(stream, input, error);
 }
 
-tsm_status tsm_read_json(tsm_reader *reader, tsm_error *error) {
+tsm_status tsm_read_json(tsm_import_reader *reader, tsm_error *error) {
     tsm_arena arena = {0};
     reading self = {.reader = reader};
     tsm_stream stream = {.is_list = is_list, .visit = visit, .user = &self, .arena = &arena};

@@ -78,7 +78,7 @@ static void read_resources(const tsm_node *launches, tsm_resources *resources) {
     read_count(compiled, "LocalMemorySize", &resources->shared_bytes);
 }
 
-static tsm_status read_item(tsm_reader *reader, const void *context, const tsm_node *item,
+static tsm_status read_item(tsm_import_reader *reader, const void *context, const tsm_node *item,
                             tsm_record *record, tsm_error *error) {
     const long double unit_us = *(const long double *)context;
     tsm_collector collector = {0};

@@ -3,7 +3,7 @@
 
 #include "tuner/exchange/reader.h"
 
-static tsm_status read_member(tsm_reader *reader, const tsm_node *member, tsm_record *record,
+static tsm_status read_member(tsm_import_reader *reader, const tsm_node *member, tsm_record *record,
                               tsm_error *error) {
     size_t field;
     if (!tsm_field_find(member->key, &field) || member->kind == TSM_NODE_NULL) return TSM_OK;
@@ -16,7 +16,7 @@ static tsm_status read_member(tsm_reader *reader, const tsm_node *member, tsm_re
     return tsm_field_parse(record, field, text->data, error);
 }
 
-tsm_status tsm_read_fields(tsm_reader *reader, const tsm_node *object, tsm_record *record,
+tsm_status tsm_read_fields(tsm_import_reader *reader, const tsm_node *object, tsm_record *record,
                            tsm_error *error) {
     const char *status = tsm_node_text(object, "status");
     if (status && !tsm_verdict_parse(status, &record->verdict))
@@ -44,7 +44,7 @@ static tsm_status read_head(const tsm_node *head, tsm_arena *arena, void **conte
     return TSM_OK;
 }
 
-static tsm_status read_item(tsm_reader *reader, const void *context, const tsm_node *item,
+static tsm_status read_item(tsm_import_reader *reader, const void *context, const tsm_node *item,
                             tsm_record *record, tsm_error *error) {
     (void)context;
     const tsm_node *config = tsm_node_member(item, "config");

@@ -80,7 +80,7 @@ static tsm_status read_time(const tsm_node *item, long double times_unit_us, tsm
     return tsm_text_status(scratch, error);
 }
 
-static tsm_status read_outcome(tsm_reader *reader, const tsm_node *item, long double unit_us,
+static tsm_status read_outcome(tsm_import_reader *reader, const tsm_node *item, long double unit_us,
                                tsm_record *record, tsm_error *error) {
     const char *invalidity = tsm_node_text(item, "invalidity");
     if (invalidity && strcasecmp(invalidity, "correct") != 0) {
@@ -99,7 +99,7 @@ static tsm_status read_outcome(tsm_reader *reader, const tsm_node *item, long do
     return TSM_OK;
 }
 
-static tsm_status read_item(tsm_reader *reader, const void *context, const tsm_node *item,
+static tsm_status read_item(tsm_import_reader *reader, const void *context, const tsm_node *item,
                             tsm_record *record, tsm_error *error) {
     const long double unit_us = unit_of_times(item, *(const long double *)context);
     const tsm_node *configuration = tsm_node_member(item, "configuration");

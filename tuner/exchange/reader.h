@@ -5,7 +5,7 @@
 #include "tuner/exchange/record.h"
 #include "tuner/exchange/stream.h"
 
-typedef struct tsm_reader {
+typedef struct tsm_import_reader {
     tsm_input *input;
     tsm_status (*accept)(void *user, const tsm_record *record, tsm_error *error);
     void *user;
@@ -13,7 +13,7 @@ typedef struct tsm_reader {
     const char *format;  /* set before the first record: "kernel-tuner", "t4", "csv" and so on */
     const char *warning; /* something that the user should know of the file, or NULL */
     tsm_text config, shape, default_config; /* hold the current record's canonical texts */
-} tsm_reader;
+} tsm_import_reader;
 
 /* A JSON format is known by the key of its list. */
 typedef struct tsm_json_format {
@@ -26,14 +26,14 @@ typedef struct tsm_json_format {
     /* Fills in what the head says of every record. Its strings may live in `arena`. */
     tsm_status (*read_head)(const tsm_node *head, tsm_arena *arena, void **context,
                             tsm_record *record, tsm_error *error);
-    tsm_status (*read_item)(tsm_reader *reader, const void *context, const tsm_node *item,
+    tsm_status (*read_item)(tsm_import_reader *reader, const void *context, const tsm_node *item,
                             tsm_record *record, tsm_error *error);
 } tsm_json_format;
 
 extern const tsm_json_format tsm_format_cache, tsm_format_t4, tsm_format_ktt, tsm_format_native;
 
-tsm_status tsm_read_json(tsm_reader *reader, tsm_error *error);
-tsm_status tsm_read_csv(tsm_reader *reader, tsm_error *error);
+tsm_status tsm_read_json(tsm_import_reader *reader, tsm_error *error);
+tsm_status tsm_read_csv(tsm_import_reader *reader, tsm_error *error);
 
 /* Collects a configuration. Zeroed, it is empty; names and words are borrowed. */
 typedef struct tsm_collector {
@@ -54,7 +54,7 @@ tsm_status tsm_collector_finish(tsm_collector *collector, tsm_status status, tsm
 tsm_status tsm_read_settings(const tsm_node *object, tsm_text *text, tsm_error *error);
 
 /* Reads the members of an object that one of our own exports wrote. */
-tsm_status tsm_read_fields(tsm_reader *reader, const tsm_node *object, tsm_record *record,
+tsm_status tsm_read_fields(tsm_import_reader *reader, const tsm_node *object, tsm_record *record,
                            tsm_error *error);
 
 /* Reads kernel_name, device_name and problem_size, where the object has them. */

@@ -21,7 +21,7 @@ static tsm_range hull(tsm_range a, tsm_range b) {
 }
 
 /* For an operation that is monotonic in each operand. */
-static tsm_range corners(bounder *run, tsm_operation operation, tsm_range a, tsm_range b) {
+static tsm_range corners(bounder *run, tsm_operator operation, tsm_range a, tsm_range b) {
     tsm_range all = {INT64_MAX, INT64_MIN};
     for (int corner = 0; corner < 4; corner++) {
         int64_t value;
@@ -33,7 +33,7 @@ static tsm_range corners(bounder *run, tsm_operation operation, tsm_range a, tsm
     return all;
 }
 
-static tsm_range arithmetic(bounder *run, tsm_operation operation, tsm_range a, tsm_range b) {
+static tsm_range arithmetic(bounder *run, tsm_operator operation, tsm_range a, tsm_range b) {
     if (a.low == a.high && b.low == b.high) return corners(run, operation, a, b);
     switch (operation) {
     case TSM_OP_DIVIDE:

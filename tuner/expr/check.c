@@ -91,7 +91,7 @@ static tsm_status check_links(tsm_expr *node, const tsm_expr_scope *scope, tsm_e
     return TSM_OK;
 }
 
-static bool takes_reals(tsm_operation operation) {
+static bool takes_reals(tsm_operator operation) {
     return (operation >= TSM_OP_ADD && operation <= TSM_OP_FLOOR_DIVIDE) ||
            operation == TSM_OP_POWER || operation == TSM_OP_MIN || operation == TSM_OP_MAX;
 }

@@ -14,7 +14,7 @@ static int64_t note(machine *run, tsm_expr_fault kind) {
     return 0;
 }
 
-static int64_t divide(machine *run, tsm_operation operation, int64_t a, int64_t b) {
+static int64_t divide(machine *run, tsm_operator operation, int64_t a, int64_t b) {
     if (!b) return note(run, TSM_EXPR_DIVISION_BY_ZERO);
     if (a == INT64_MIN && b == -1)
         return operation == TSM_OP_REMAINDER ? 0 : note(run, TSM_EXPR_OVERFLOW);
@@ -43,7 +43,7 @@ static int64_t shift(machine *run, bool leftward, int64_t a, int64_t b) {
     return a;
 }
 
-static inline int64_t apply(machine *run, tsm_operation operation, int64_t a, int64_t b) {
+static inline int64_t apply(machine *run, tsm_operator operation, int64_t a, int64_t b) {
     bool overflow;
     switch (operation) {
     case TSM_OP_ADD: overflow = __builtin_add_overflow(a, b, &a); break;
@@ -61,7 +61,7 @@ static inline int64_t apply(machine *run, tsm_operation operation, int64_t a, in
     return overflow ? note(run, TSM_EXPR_OVERFLOW) : a;
 }
 
-tsm_expr_fault tsm_expr_apply(tsm_operation operation, int64_t a, int64_t b, int64_t *value) {
+tsm_expr_fault tsm_expr_apply(tsm_operator operation, int64_t a, int64_t b, int64_t *value) {
     machine run = {NULL, TSM_EXPR_FINE};
     *value = apply(&run, operation, a, b);
     return run.fault;

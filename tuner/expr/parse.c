@@ -24,7 +24,7 @@ enum { CHOICE, OR, AND, NOT, COMPARISON, BIT_OR, BIT_AND, SHIFT, SUM, PRODUCT, U
 static const struct binary {
     const char *spelling;
     int precedence;
-    tsm_operation operation;
+    tsm_operator operation;
 } binaries[] = {
     {"*", PRODUCT, TSM_OP_MULTIPLY},
     {"/", PRODUCT, TSM_OP_DIVIDE},
@@ -90,7 +90,7 @@ static void rest_on(parser *parse, tsm_expr *node, const tsm_expr *child) {
     if (node->height > TSM_EXPR_MAX_DEPTH) refuse_depth(parse);
 }
 
-static tsm_expr *make(parser *parse, tsm_operation operation, tsm_expr *left, tsm_expr *right) {
+static tsm_expr *make(parser *parse, tsm_operator operation, tsm_expr *left, tsm_expr *right) {
     tsm_expr *node = tsm_arena_array(parse->arena, 1, sizeof *node);
     if (!node) {
         stop(parse, tsm_fail_memory(parse->error));
@@ -164,7 +164,7 @@ static tsm_expr *parse_square_root(parser *parse) {
 
 static tsm_expr *parse_call(parser *parse) {
     static const char *const names[] = {"min", "max", "ceil_div"};
-    static const tsm_operation operations[] = {TSM_OP_MIN, TSM_OP_MAX, TSM_OP_CEIL_DIVIDE};
+    static const tsm_operator operations[] = {TSM_OP_MIN, TSM_OP_MAX, TSM_OP_CEIL_DIVIDE};
     tsm_expr *node = take_leaf(parse, 0);
     tsm_suggestion suggestion = {.word = node->text};
     expect(parse, "(");

@@ -4,7 +4,7 @@
 
 #include "tuner/expr/expr.h"
 
-typedef enum tsm_operation {
+typedef enum tsm_operator {
     TSM_OP_CONSTANT,
     TSM_OP_SLOT,
     /* Both operands are always evaluated. */
@@ -31,7 +31,7 @@ typedef enum tsm_operation {
     TSM_OP_CHOOSE,
     TSM_OP_NOT,
     TSM_OP_TRUTH
-} tsm_operation;
+} tsm_operator;
 
 /* A relation is the set of outcomes for which it holds. */
 enum { TSM_LESS = 1, TSM_EQUAL = 2, TSM_GREATER = 4 };
@@ -39,7 +39,7 @@ enum { TSM_LESS = 1, TSM_EQUAL = 2, TSM_GREATER = 4 };
 typedef enum tsm_expr_type { TSM_EXPR_INTEGER, TSM_EXPR_REAL, TSM_EXPR_WORD } tsm_expr_type;
 
 struct tsm_expr {
-    tsm_operation operation;
+    tsm_operator operation;
     tsm_expr_type type;
     int height;
     bool is_bare;   /* a word with no quotes: an unknown name, unless it is compared with a word */
@@ -54,6 +54,6 @@ tsm_status tsm_expr_parse(const char *text, const tsm_expr_scope *scope, bool re
                           tsm_arena *arena, tsm_expr **tree, tsm_error *error);
 
 /* One of the operations that always evaluate both operands. */
-tsm_expr_fault tsm_expr_apply(tsm_operation operation, int64_t a, int64_t b, int64_t *value);
+tsm_expr_fault tsm_expr_apply(tsm_operator operation, int64_t a, int64_t b, int64_t *value);
 
 #endif

@@ -117,7 +117,8 @@ static tsm_status explain_empty(const tsm_space *space, tsm_error *error) {
                     left < space->size.total ? " that the earlier constraints allow" : "");
 }
 
-static tsm_status multiply_by_group(tsm_space *space, const tsm_group *group, tsm_error *error) {
+static tsm_status multiply_by_group(tsm_space *space, const tsm_level_group *group,
+                                    tsm_error *error) {
     tsm_config_list rows;
     const tsm_status status =
         tsm_config_list_init(&rows, &space->parameters, (size_t)group->valid, error);

@@ -22,7 +22,7 @@ typedef struct rule {
 
 typedef struct planner {
     const tsm_parameters *parameters;
-    tsm_plan *plan;
+    tsm_space_plan *plan;
     tsm_arena *arena;
     rule *rules;
     size_t rule_count, rule_capacity;
@@ -138,7 +138,7 @@ static bool place_rules(planner *work, tsm_level *level) {
 }
 
 static bool add_levels(planner *work) {
-    tsm_plan *plan = work->plan;
+    tsm_space_plan *plan = work->plan;
     if (!place_rules(work, &plan->levels[plan->level_count++])) return false;
     while (work->open) {
         tsm_level *level = &plan->levels[plan->level_count++];
@@ -165,7 +165,7 @@ static tsm_range range_of(const tsm_parameter *parameter) {
 
 tsm_status tsm_plan_make(const tsm_parameters *parameters, const tsm_formula *constraints,
                          size_t constraint_count, const int64_t *slots, tsm_arena *arena,
-                         tsm_plan *plan, tsm_error *error) {
+                         tsm_space_plan *plan, tsm_error *error) {
     planner work = {.parameters = parameters, .plan = plan, .arena = arena};
     memset(plan, 0, sizeof *plan);
     if (slots) memcpy(plan->slots, slots, sizeof plan->slots);

@@ -31,17 +31,17 @@ typedef struct tsm_level {
     size_t part_count;
 } tsm_level;
 
-typedef struct tsm_plan {
+typedef struct tsm_space_plan {
     int64_t slots[TSM_SLOT_COUNT]; /* every parameter has its first value */
     tsm_range ranges[TSM_SLOT_COUNT];
     /* levels[0] has the rules that no choice affects, and a parameter with one value has no level
      * of its own. */
     tsm_level levels[TSM_MAX_PARAMETERS + 1];
     size_t level_count;
-} tsm_plan;
+} tsm_space_plan;
 
 tsm_status tsm_plan_make(const tsm_parameters *parameters, const tsm_formula *constraints,
                          size_t constraint_count, const int64_t *slots, tsm_arena *arena,
-                         tsm_plan *plan, tsm_error *error);
+                         tsm_space_plan *plan, tsm_error *error);
 
 #endif

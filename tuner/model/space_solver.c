@@ -206,7 +206,8 @@ static bool seek(search *run, const tsm_level *level, bool resume) {
 
 /* Takes one of the passing values at each level, at random, and returns the inverse of the chance
  * of that path, or 0 at a dead end. Weighed by their counts, every path is as likely as another. */
-static double descend(search *run, const tsm_group *group, bool by_count, tsm_random *random) {
+static double descend(search *run, const tsm_level_group *group, bool by_count,
+                      tsm_random *random) {
     double paths = 1;
     for (const tsm_level *level = group->levels;; level++) {
         double total = 0;
@@ -223,23 +224,23 @@ static double descend(search *run, const tsm_group *group, bool by_count, tsm_ra
     }
 }
 
-static bool guess(search *run, const tsm_group *group, tsm_random *random) {
+static bool guess(search *run, const tsm_level_group *group, tsm_random *random) {
     for (const tsm_level *level = group->levels; level < group->levels + group->level_count;
          level++)
         if (!try_value(run, level, tsm_random_below(random, level->parameter->count))) return false;
     return true;
 }
 
-static void copy_group(const tsm_group *group, const tsm_config *from, tsm_config *to) {
+static void copy_group(const tsm_level_group *group, const tsm_config *from, tsm_config *to) {
     for (size_t i = 0; i < group->level_count; i++)
         to->index[group->levels[i].position] = from->index[group->levels[i].position];
 }
 
-static void keep_example(tsm_group *group, const tsm_config *config) {
+static void keep_example(tsm_level_group *group, const tsm_config *config) {
     if (group->example_count < MAX_EXAMPLES) group->examples[group->example_count++] = *config;
 }
 
-static void estimate(search *run, tsm_group *group) {
+static void estimate(search *run, tsm_level_group *group) {
     tsm_random random = {1};
     double sum = 0, descents = 0;
     for (run->steps_left = ESTIMATE_STEPS; run->steps_left > 0; descents++) {
@@ -266,7 +267,7 @@ static void estimate(search *run, tsm_group *group) {
     group->valid = fmax(group->valid, 1);
 }
 
-static tsm_status solve_group(tsm_solver *solver, tsm_group *group, int64_t *steps,
+static tsm_status solve_group(tsm_solver *solver, tsm_level_group *group, int64_t *steps,
                               tsm_error *error) {
     tsm_config config = {0};
     search run;
@@ -291,7 +292,7 @@ static tsm_status solve_group(tsm_solver *solver, tsm_group *group, int64_t *ste
 tsm_status tsm_solver_run(tsm_solver *solver, const tsm_parameters *parameters,
                           const tsm_formula *constraints, size_t constraint_count,
                           const int64_t *slots, tsm_error *error) {
-    const tsm_plan *plan = &solver->plan;
+    const tsm_space_plan *plan = &solver->plan;
     TSM_TRY(tsm_plan_make(parameters, constraints, constraint_count, slots, &solver->arena,
                           &solver->plan, error));
     search run;
@@ -301,8 +302,8 @@ tsm_status tsm_solver_run(tsm_solver *solver, const tsm_parameters *parameters,
     solver->exact = true;
     int64_t steps = COUNT_STEPS;
     for (size_t next = 1; next < plan->level_count && solver->valid > 0;) {
-        tsm_group *group = &solver->groups[solver->group_count++];
-        *group = (tsm_group){.levels = &plan->levels[next], .total = 1};
+        tsm_level_group *group = &solver->groups[solver->group_count++];
+        *group = (tsm_level_group){.levels = &plan->levels[next], .total = 1};
         do {
             group->total *= (double)plan->levels[next].parameter->count;
             group->level_count++;
@@ -319,18 +320,18 @@ void tsm_solver_free(tsm_solver *solver) {
     tsm_map_free(&solver->counts);
 }
 
-void tsm_group_list(const tsm_solver *solver, const tsm_group *group, tsm_config_list *list) {
+void tsm_group_list(const tsm_solver *solver, const tsm_level_group *group, tsm_config_list *list) {
     tsm_config config = {0};
     search run;
     start(&run, solver, &config, INT64_MAX);
     list_from(&run, group->levels, list);
 }
 
-void tsm_group_first(const tsm_group *group, tsm_config *config) {
+void tsm_group_first(const tsm_level_group *group, tsm_config *config) {
     copy_group(group, &group->first, config);
 }
 
-bool tsm_group_next(const tsm_solver *solver, const tsm_group *group, tsm_config *config) {
+bool tsm_group_next(const tsm_solver *solver, const tsm_level_group *group, tsm_config *config) {
     search run;
     start(&run, solver, config, INT64_MAX);
     const bool found =
@@ -343,7 +344,7 @@ bool tsm_group_next(const tsm_solver *solver, const tsm_group *group, tsm_config
     return false;
 }
 
-void tsm_group_sample(const tsm_solver *solver, const tsm_group *group, tsm_random *random,
+void tsm_group_sample(const tsm_solver *solver, const tsm_level_group *group, tsm_random *random,
                       tsm_config *config) {
     search run;
     start(&run, solver, config, INT64_MAX);

@@ -13,7 +13,7 @@
 #include "tuner/model/space_list.h"
 #include "tuner/model/space_plan.h"
 
-typedef struct tsm_group {
+typedef struct tsm_level_group {
     const tsm_level *levels;
     size_t level_count;
     double total, valid;
@@ -22,7 +22,7 @@ typedef struct tsm_group {
     tsm_config first;
     tsm_config *examples; /* of an estimated group, for when sampling finds nothing */
     size_t example_count;
-} tsm_group;
+} tsm_level_group;
 
 typedef struct tsm_solver {
     bool faults_pass; /* set by the caller: a rule that faults then counts as holding */
@@ -30,9 +30,9 @@ typedef struct tsm_solver {
     double valid;
     bool exact; /* with `valid` 0 and not exact, the search gave up */
     tsm_arena arena;
-    tsm_plan plan;
+    tsm_space_plan plan;
     tsm_map counts;
-    tsm_group groups[TSM_MAX_PARAMETERS];
+    tsm_level_group groups[TSM_MAX_PARAMETERS];
     size_t group_count;
 } tsm_solver;
 
@@ -43,13 +43,13 @@ tsm_status tsm_solver_run(tsm_solver *solver, const tsm_parameters *parameters,
 void tsm_solver_free(tsm_solver *solver);
 
 /* Adds every solution of an exactly counted group, with the other parameters at position 0. */
-void tsm_group_list(const tsm_solver *solver, const tsm_group *group, tsm_config_list *list);
+void tsm_group_list(const tsm_solver *solver, const tsm_level_group *group, tsm_config_list *list);
 
 /* These change only the group's own parameters. After the last solution, `next` returns false and
  * is back at the first. */
-void tsm_group_first(const tsm_group *group, tsm_config *config);
-bool tsm_group_next(const tsm_solver *solver, const tsm_group *group, tsm_config *config);
-void tsm_group_sample(const tsm_solver *solver, const tsm_group *group, tsm_random *random,
+void tsm_group_first(const tsm_level_group *group, tsm_config *config);
+bool tsm_group_next(const tsm_solver *solver, const tsm_level_group *group, tsm_config *config);
+void tsm_group_sample(const tsm_solver *solver, const tsm_level_group *group, tsm_random *random,
                       tsm_config *config);
 
 #endif

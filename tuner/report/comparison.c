@@ -19,19 +19,20 @@ static tsm_status index_trials(const tsm_trial_set *set, tsm_standing *standing,
 }
 
 /* A trial's few samples can come out a little under the winner's raced time: that is a tie. */
-static tsm_transfer reach(const tsm_trial_set *set, tsm_hash identity, const tsm_standing *on) {
+static tsm_winner_transfer reach(const tsm_trial_set *set, tsm_hash identity,
+                                 const tsm_standing *on) {
     size_t at;
     if (!tsm_map_get(&on->by_identity, identity, &at))
-        return (tsm_transfer){.time_us = NAN, .fraction = NAN};
+        return (tsm_winner_transfer){.time_us = NAN, .fraction = NAN};
     const tsm_set_trial *trial = &set->trials[at];
     const double fraction =
         isnan(trial->time_us) ? 0 : fmin(on->winner.timing.time_us / trial->time_us, 1);
-    return (tsm_transfer){true, trial->verdict, trial->time_us, fraction};
+    return (tsm_winner_transfer){true, trial->verdict, trial->time_us, fraction};
 }
 
 static tsm_status find_transfers(tsm_comparison *self, tsm_error *error) {
     self->transfers =
-        tsm_arena_array(&self->arena, self->count * self->count, sizeof(tsm_transfer));
+        tsm_arena_array(&self->arena, self->count * self->count, sizeof(tsm_winner_transfer));
     if (!self->transfers) return tsm_fail_memory(error);
     for (size_t from = 0; from < self->count; from++) {
         const tsm_standing *source = &self->standings[from];
@@ -41,7 +42,7 @@ static tsm_status find_transfers(tsm_comparison *self, tsm_error *error) {
                     ? reach(&self->trials,
                             tsm_trial_set_identity(&self->trials, source->winner_trial),
                             &self->standings[to])
-                    : (tsm_transfer){.time_us = NAN, .fraction = NAN};
+                    : (tsm_winner_transfer){.time_us = NAN, .fraction = NAN};
     }
     return TSM_OK;
 }

@@ -25,13 +25,13 @@ typedef struct tsm_standing {
 } tsm_standing;
 
 /* One device's winner on another. */
-typedef struct tsm_transfer {
+typedef struct tsm_winner_transfer {
     bool measured;
     tsm_verdict verdict;
     double time_us;
     double fraction;     /* of the best speed there; 0 if it failed */
     const char *command; /* that would measure it */
-} tsm_transfer;
+} tsm_winner_transfer;
 
 typedef enum tsm_remark_kind {
     TSM_REMARK_NOT_COMPARABLE,
@@ -58,7 +58,7 @@ typedef struct tsm_comparison {
 
     tsm_standing *standings; /* the baseline comes first */
     size_t count;
-    tsm_transfer *transfers;         /* from * count + to */
+    tsm_winner_transfer *transfers;  /* from * count + to */
     const char *cost_basis;          /* the name of the figure that costs follow from */
     const tsm_standing *price_basis; /* the first with a price, which the others break even with */
     const tsm_standing *cheapest;    /* NULL unless two have a cost */

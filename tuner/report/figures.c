@@ -58,7 +58,8 @@ static void transfers_json(const tsm_comparison *comparison, tsm_text *json) {
     tsm_json_open(json, "transfer", '[');
     for (size_t from = 0; from < comparison->count; from++) {
         for (size_t to = 0; to < comparison->count; to++) {
-            const tsm_transfer *transfer = &comparison->transfers[from * comparison->count + to];
+            const tsm_winner_transfer *transfer =
+                &comparison->transfers[from * comparison->count + to];
             if (from == to) continue;
             tsm_json_open(json, NULL, '{');
             tsm_json_string(json, "from", comparison->standings[from].device->label);
@@ -147,7 +148,7 @@ static void add_transfers_to(const tsm_comparison *comparison, size_t to, tsm_te
     for (size_t i = 0, from = 0; i < catalog->device_count; i++) {
         const bool present =
             from < comparison->count && comparison->standings[from].device == &catalog->devices[i];
-        const tsm_transfer *transfer =
+        const tsm_winner_transfer *transfer =
             present ? &comparison->transfers[from++ * comparison->count + to] : NULL;
         add_number(csv, transfer ? transfer->fraction : NAN);
         if (transfer && !command) command = transfer->command;

@@ -164,7 +164,7 @@ static void add_missing_transfers(remarking *self) {
     for (size_t cell = 0; cell < comparison->count * comparison->count; cell++) {
         const tsm_standing *from = &comparison->standings[cell / comparison->count];
         const tsm_standing *to = &comparison->standings[cell % comparison->count];
-        tsm_transfer *transfer = &comparison->transfers[cell];
+        tsm_winner_transfer *transfer = &comparison->transfers[cell];
         if (transfer->measured || !from->winner.config || (is_cpu(from) && !is_cpu(to))) continue;
         transfer->command = transfer_command(self, from, to);
         add(self, TSM_REMARK_MISSING,

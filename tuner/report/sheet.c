@@ -194,7 +194,8 @@ static void add_transfers(layout *self) {
         const char *label = comparison->standings[from].device->brief;
         tsm_sheet_row *row = begin_row(self, tsm_phrase(&self->phrases, "Winner of %s", label));
         for (size_t to = 0; row && to < comparison->count; to++) {
-            const tsm_transfer *transfer = &comparison->transfers[from * comparison->count + to];
+            const tsm_winner_transfer *transfer =
+                &comparison->transfers[from * comparison->count + to];
             row->cells[to] = transfer->measured && transfer->verdict != TSM_TRIAL_OK
                                  ? (tsm_sheet_cell){tsm_verdict_name(transfer->verdict), 0}
                                  : shaded(&self->phrases, transfer->fraction);

@@ -50,8 +50,8 @@ static void add_name(splitter *self, outline *head, uint32_t position) {
     head->has_name = true;
     if (head->found.is_member) return;
     tsm_word *word = tsm_word_at(program, word_at(self, position));
-    const tsm_naming naming = {word_at(self, position), (uint32_t)program->declarations.count,
-                               word->last_naming};
+    const tsm_declared_word naming = {word_at(self, position),
+                                      (uint32_t)program->declarations.count, word->last_naming};
     if (TSM_APPEND(program->namings, naming))
         word->last_naming = (uint32_t)program->namings.count;
     else
@@ -453,7 +453,7 @@ bool tsm_next_list_item(tsm_list_reader *reader, tsm_list_item *item) {
 
 const tsm_declaration *tsm_next_declaration(const tsm_program *program, uint32_t *naming) {
     if (!*naming) return NULL;
-    const tsm_naming *found = &program->namings.items[*naming - 1];
+    const tsm_declared_word *found = &program->namings.items[*naming - 1];
     *naming = found->earlier;
     return &program->declarations.items[found->declaration];
 }

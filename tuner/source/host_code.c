@@ -103,7 +103,7 @@ static void describe_names(tsm_program *program) {
     for (size_t i = 0; i < program->namings.count; i++)
         tsm_word_at(program, program->namings.items[i].word)->traits &= ~TSM_NAMES_SOUND_CODE;
     for (size_t i = 0; i < program->namings.count; i++) {
-        const tsm_naming *naming = &program->namings.items[i];
+        const tsm_declared_word *naming = &program->namings.items[i];
         const tsm_declaration *declaration = &program->declarations.items[naming->declaration];
         uint32_t *traits = &tsm_word_at(program, naming->word)->traits;
         const bool is_defined = !is_host_function(declaration) || declaration->body.begin;

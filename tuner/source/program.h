@@ -111,10 +111,10 @@ typedef struct tsm_declaration {
 } tsm_declaration;
 
 /* That a declaration declares a word. */
-typedef struct tsm_naming {
+typedef struct tsm_declared_word {
     uint32_t word, declaration;
     uint32_t earlier; /* the word's previous naming, from 1 */
-} tsm_naming;
+} tsm_declared_word;
 
 typedef enum tsm_edit_kind {
     TSM_EDIT_VALUE,        /* write the parameter's value in place of the source's own */
@@ -143,7 +143,7 @@ typedef struct tsm_program {
     TSM_LIST(tsm_directive) directives;
     tsm_code_list code;
     TSM_LIST(tsm_declaration) declarations; /* in order, a class before its members */
-    TSM_LIST(tsm_naming) namings;
+    TSM_LIST(tsm_declared_word) namings;
     TSM_LIST(tsm_edit) edits; /* in order */
     bool has_host_code;
     bool has_torch;       /* it includes one of PyTorch's headers */

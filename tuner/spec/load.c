@@ -12,7 +12,7 @@
 #include "tuner/spec/reader.h"
 #include "tuner/spec/t1.h"
 
-static void declare_device_facts(tsm_reader *reader) {
+static void declare_device_facts(tsm_spec_reader *reader) {
     static const char *const facts[] = TSM_DEVICE_SLOT_NAMES;
     static const char *const vendors[] = {"nvidia", "amd", "cpu", NULL};
     for (size_t i = 0; i < TSM_COUNT(facts); i++)
@@ -20,7 +20,7 @@ static void declare_device_facts(tsm_reader *reader) {
     reader->names[TSM_SLOT_VENDOR].words = vendors;
 }
 
-static tsm_status read_work(tsm_reader *reader) {
+static tsm_status read_work(tsm_spec_reader *reader) {
     const tsm_yaml *node = tsm_yaml_get(reader->root, "work");
     if (!node) return TSM_OK;
     TSM_TRY(tsm_yaml_check_keys(node, "work", TSM_KEYS("flops", "bytes"), reader->error));
@@ -30,7 +30,7 @@ static tsm_status read_work(tsm_reader *reader) {
                             &reader->spec->bytes);
 }
 
-static tsm_status read_name(tsm_reader *reader) {
+static tsm_status read_name(tsm_spec_reader *reader) {
     tsm_spec *spec = reader->spec;
     spec->name = spec->operation.steps[0].kernel;
     return tsm_read_text(reader, tsm_yaml_get(reader->root, "name"), "name", &spec->name);
@@ -38,7 +38,7 @@ static tsm_status read_name(tsm_reader *reader) {
 
 /* Other tuners never run a T1 file's defaults, so real ones break their own conditions. Outputs are
  * verified against the default, so the first valid configuration then takes its place. */
-static tsm_status mend_default(tsm_reader *reader) {
+static tsm_status mend_default(tsm_spec_reader *reader) {
     tsm_spec *spec = reader->spec;
     tsm_problem problem;
     tsm_space *space;
@@ -53,7 +53,7 @@ static tsm_status mend_default(tsm_reader *reader) {
     return TSM_OK;
 }
 
-static tsm_status keep_dependencies(tsm_reader *reader) {
+static tsm_status keep_dependencies(tsm_spec_reader *reader) {
     tsm_dependency *kept;
     TSM_READER_ALLOCATE(reader, kept, reader->spec->dependency_count);
     for (size_t i = 0; i < reader->spec->dependency_count; i++) kept[i] = reader->dependencies[i];
@@ -63,7 +63,7 @@ static tsm_status keep_dependencies(tsm_reader *reader) {
 
 /* Kernel Tuner always defines this macro. Options are hashed, so a source that cannot tell goes
  * without. One that can is read again, since the macro decides which branches are likely. */
-static tsm_status define_kernel_tuner(tsm_reader *reader, const tsm_yaml *node) {
+static tsm_status define_kernel_tuner(tsm_spec_reader *reader, const tsm_yaml *node) {
     static const char name[] = "kernel_tuner";
     tsm_source *source = &reader->spec->source;
     if (!tsm_word_find(&source->program->words, name, strlen(name))) return TSM_OK;
@@ -71,7 +71,8 @@ static tsm_status define_kernel_tuner(tsm_reader *reader, const tsm_yaml *node) 
     return tsm_read_source(reader, node, source);
 }
 
-static tsm_status read_spec(tsm_reader *reader, const char *path, const char *bytes, size_t size) {
+static tsm_status read_spec(tsm_spec_reader *reader, const char *path, const char *bytes,
+                            size_t size) {
     static const char *const keys[] = {"kernel",     "name",        "source",      "include_dirs",
                                        "options",    "defines",     "shapes",      "check_shapes",
                                        "parameters", "default",     "constraints", "hints",
@@ -113,10 +114,10 @@ static tsm_status read_spec(tsm_reader *reader, const char *path, const char *by
 
 static tsm_status parse(const char *path, const char *bytes, size_t size, bool space_only,
                         const tsm_yaml *caller, tsm_spec **spec, tsm_error *error) {
-    tsm_reader reader = {.spec = calloc(1, sizeof **spec),
-                         .caller = caller,
-                         .space_only = space_only,
-                         .error = error};
+    tsm_spec_reader reader = {.spec = calloc(1, sizeof **spec),
+                              .caller = caller,
+                              .space_only = space_only,
+                              .error = error};
     const tsm_status status =
         reader.spec ? read_spec(&reader, path, bytes, size) : tsm_fail_memory(error);
     tsm_arena_free(&reader.scratch);

@@ -91,7 +91,7 @@ static fraction choose(rewriter *work, const char *condition, fraction a, fracti
                                    b.below ? b.below : "1")};
 }
 
-static fraction rewrite_binary(rewriter *work, tsm_operation operation, fraction a, fraction b) {
+static fraction rewrite_binary(rewriter *work, tsm_operator operation, fraction a, fraction b) {
     static const char *const spellings[] = {
         [TSM_OP_ADD] = "+",         [TSM_OP_SUBTRACT] = "-", [TSM_OP_REMAINDER] = "%",
         [TSM_OP_POWER] = "**",      [TSM_OP_BIT_AND] = "&",  [TSM_OP_BIT_OR] = "|",

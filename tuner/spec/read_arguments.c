@@ -4,11 +4,11 @@
 #include "tuner/base/suggest.h"
 #include "tuner/spec/reader.h"
 
-static tsm_status read_argument(tsm_reader *reader, size_t index, int depth);
+static tsm_status read_argument(tsm_spec_reader *reader, size_t index, int depth);
 
 /* ---- Names ---- */
 
-static tsm_status add_argument(tsm_reader *reader, const tsm_yaml *node, bool is_inline,
+static tsm_status add_argument(tsm_spec_reader *reader, const tsm_yaml *node, bool is_inline,
                                size_t *index) {
     if (reader->argument_count == TSM_MAX_ALL_ARGUMENTS)
         return tsm_yaml_fail(node, reader->error, "more than the limit of %d arguments and fields",
@@ -35,7 +35,7 @@ static const tsm_yaml *entry_at(const tsm_yaml *list, size_t position) {
     return is_by_name(list) ? list->items[position] : tsm_yaml_item(list, position);
 }
 
-static tsm_status check_name_is_new(tsm_reader *reader, size_t index) {
+static tsm_status check_name_is_new(tsm_spec_reader *reader, size_t index) {
     const tsm_argument *argument = &reader->arguments[index];
     const bool is_symbol = argument->kind == TSM_ARGUMENT_SYMBOL;
     for (const tsm_argument *other = reader->arguments; other < argument; other++)
@@ -49,7 +49,7 @@ static tsm_status check_name_is_new(tsm_reader *reader, size_t index) {
 
 /* `owner` is the struct or the kernel that the entry belongs to, or NULL. What a step spells out
  * needs no name of its own. */
-static tsm_status name_entry(tsm_reader *reader, const tsm_yaml *list, size_t position,
+static tsm_status name_entry(tsm_spec_reader *reader, const tsm_yaml *list, size_t position,
                              const char *owner, size_t index) {
     tsm_argument *argument = &reader->arguments[index];
     const tsm_yaml *node = reader->argument_nodes[index];
@@ -70,7 +70,7 @@ static tsm_status name_entry(tsm_reader *reader, const tsm_yaml *list, size_t po
     return argument->is_inline ? TSM_OK : check_name_is_new(reader, index);
 }
 
-static tsm_status find_named(tsm_reader *reader, const tsm_yaml *name, bool is_buffer,
+static tsm_status find_named(tsm_spec_reader *reader, const tsm_yaml *name, bool is_buffer,
                              size_t *index) {
     tsm_suggestion suggestion = {.word = name->text};
     for (*index = 0; *index < reader->argument_count; ++*index) {
@@ -88,7 +88,7 @@ static tsm_status find_named(tsm_reader *reader, const tsm_yaml *name, bool is_b
 }
 
 /* A struct's fields, or a step's arguments. In a step, a bare name is one of the operation's. */
-static tsm_status read_members(tsm_reader *reader, const tsm_yaml *list, const char *owner,
+static tsm_status read_members(tsm_spec_reader *reader, const tsm_yaml *list, const char *owner,
                                bool is_inline, int depth, tsm_argument_list *members) {
     const size_t count = entry_count(list);
     uint16_t *items;
@@ -111,7 +111,8 @@ static tsm_status read_members(tsm_reader *reader, const tsm_yaml *list, const c
 
 /* ---- Each kind of argument ---- */
 
-static tsm_status read_buffer(tsm_reader *reader, const tsm_yaml *node, tsm_argument *argument) {
+static tsm_status read_buffer(tsm_spec_reader *reader, const tsm_yaml *node,
+                              tsm_argument *argument) {
     static const char *const roles[] = {"in", "out", "inout", "scratch", "input", "output", NULL};
     const tsm_yaml *pointers = tsm_yaml_get(node, "pointers");
     if (argument->is_inline)
@@ -136,7 +137,8 @@ static tsm_status read_buffer(tsm_reader *reader, const tsm_yaml *node, tsm_argu
                               &argument->expected_path);
 }
 
-static tsm_status read_number(tsm_reader *reader, const tsm_yaml *value, tsm_argument *argument) {
+static tsm_status read_number(tsm_spec_reader *reader, const tsm_yaml *value,
+                              tsm_argument *argument) {
     argument->kind = TSM_ARGUMENT_SCALAR;
     if (argument->type_dimension >= 0 || tsm_type_is_float(argument->type))
         return tsm_read_real(reader, value, "a value", 0, &argument->real, &argument->value);
@@ -145,7 +147,8 @@ static tsm_status read_number(tsm_reader *reader, const tsm_yaml *value, tsm_arg
 
 /* A vector, or an array inside a struct, is a struct of its elements. One value serves for all of a
  * vector's. CUDA aligns a vector of two or four as a whole, up to 16 bytes. */
-static tsm_status read_elements(tsm_reader *reader, const tsm_yaml *values, tsm_argument *whole) {
+static tsm_status read_elements(tsm_spec_reader *reader, const tsm_yaml *values,
+                                tsm_argument *whole) {
     enum { WIDEST_ALIGNMENT = 16 };
     const bool is_list = values->kind == TSM_YAML_LIST;
     const size_t count = is_list ? values->count : whole->width;
@@ -175,7 +178,8 @@ static tsm_status read_elements(tsm_reader *reader, const tsm_yaml *values, tsm_
     return TSM_OK;
 }
 
-static tsm_status read_scalar(tsm_reader *reader, const tsm_yaml *node, tsm_argument *argument) {
+static tsm_status read_scalar(tsm_spec_reader *reader, const tsm_yaml *node,
+                              tsm_argument *argument) {
     const tsm_yaml *value = tsm_yaml_get(node, "value"), *role = tsm_yaml_get(node, "role");
     if (tsm_reader_either(node, TSM_KEYS("count", "fill", "expected", "pointers")) ||
         (role && strcmp(role->text, "in") != 0))
@@ -193,7 +197,7 @@ static tsm_status read_scalar(tsm_reader *reader, const tsm_yaml *node, tsm_argu
     return read_number(reader, value, argument);
 }
 
-static tsm_status read_tensor_map(tsm_reader *reader, const tsm_yaml *node,
+static tsm_status read_tensor_map(tsm_spec_reader *reader, const tsm_yaml *node,
                                   tsm_argument *argument) {
     const char *what = "a tensor map";
     const tsm_yaml *of, *dims, *box;
@@ -212,14 +216,14 @@ static tsm_status read_tensor_map(tsm_reader *reader, const tsm_yaml *node,
                             &argument->map_swizzle);
 }
 
-static tsm_status read_view(tsm_reader *reader, const tsm_yaml *node, tsm_argument *argument) {
+static tsm_status read_view(tsm_spec_reader *reader, const tsm_yaml *node, tsm_argument *argument) {
     TSM_TRY(tsm_yaml_check_keys(node, "a view of a buffer", TSM_KEYS("name", "of", "offset"),
                                 reader->error));
     argument->kind = TSM_ARGUMENT_VIEW;
     return tsm_read_formula(reader, tsm_yaml_get(node, "offset"), "an offset", 0, &argument->value);
 }
 
-static tsm_status read_struct(tsm_reader *reader, const tsm_yaml *node, int depth,
+static tsm_status read_struct(tsm_spec_reader *reader, const tsm_yaml *node, int depth,
                               tsm_argument *argument) {
     const tsm_yaml *fields, *align = tsm_yaml_get(node, "align");
     int64_t alignment = 1;
@@ -244,7 +248,7 @@ static tsm_status read_struct(tsm_reader *reader, const tsm_yaml *node, int dept
                         &argument->fields);
 }
 
-static tsm_status read_argument(tsm_reader *reader, size_t index, int depth) {
+static tsm_status read_argument(tsm_spec_reader *reader, size_t index, int depth) {
     tsm_argument *argument = &reader->arguments[index];
     const tsm_yaml *node = reader->argument_nodes[index], *type = tsm_yaml_get(node, "type");
     const bool is_passed = argument->kind != TSM_ARGUMENT_SYMBOL;
@@ -268,7 +272,7 @@ static tsm_status read_argument(tsm_reader *reader, size_t index, int depth) {
 /* ---- The lists ---- */
 
 /* A tensor map or a view may come before its buffer. */
-static tsm_status link_to_buffers(tsm_reader *reader, size_t first) {
+static tsm_status link_to_buffers(tsm_spec_reader *reader, size_t first) {
     for (size_t i = first; i < reader->argument_count; i++) {
         tsm_argument *argument = &reader->arguments[i];
         if (argument->kind != TSM_ARGUMENT_TENSOR_MAP && argument->kind != TSM_ARGUMENT_VIEW)
@@ -281,7 +285,7 @@ static tsm_status link_to_buffers(tsm_reader *reader, size_t first) {
     return TSM_OK;
 }
 
-static tsm_status add_named(tsm_reader *reader, const char *key, tsm_argument_kind kind,
+static tsm_status add_named(tsm_spec_reader *reader, const char *key, tsm_argument_kind kind,
                             size_t *count) {
     const tsm_yaml *list = tsm_yaml_get(reader->root, key);
     *count = entry_count(list);
@@ -297,7 +301,7 @@ static tsm_status add_named(tsm_reader *reader, const char *key, tsm_argument_ki
     return TSM_OK;
 }
 
-tsm_status tsm_read_arguments(tsm_reader *reader) {
+tsm_status tsm_read_arguments(tsm_spec_reader *reader) {
     tsm_operation *operation = &reader->spec->operation;
     TSM_READER_ALLOCATE(reader, reader->arguments, TSM_MAX_ALL_ARGUMENTS);
     operation->arguments = reader->arguments;
@@ -309,8 +313,8 @@ tsm_status tsm_read_arguments(tsm_reader *reader) {
     return link_to_buffers(reader, 0);
 }
 
-tsm_status tsm_read_step_arguments(tsm_reader *reader, const tsm_yaml *node, const char *kernel,
-                                   tsm_argument_list *list) {
+tsm_status tsm_read_step_arguments(tsm_spec_reader *reader, const tsm_yaml *node,
+                                   const char *kernel, tsm_argument_list *list) {
     const size_t first = reader->argument_count;
     if (entry_count(node) > TSM_MAX_ARGUMENTS)
         return tsm_yaml_fail(node, reader->error, "more than the limit of %d arguments",

@@ -6,7 +6,7 @@
 #include "tuner/spec/reader.h"
 
 /* Leaves the error without a place, since the caller wrote the name and no file has it. */
-static tsm_status find_argument(tsm_reader *reader, const char *name, tsm_argument **found) {
+static tsm_status find_argument(tsm_spec_reader *reader, const char *name, tsm_argument **found) {
     tsm_suggestion suggestion = {.word = name};
     for (size_t i = 0; i < reader->argument_count; i++) {
         tsm_argument *argument = *found = &reader->arguments[i];
@@ -29,7 +29,7 @@ static bool is_constant(const tsm_formula *formula) {
 }
 
 /* A value that follows the shape must go on doing so at other shapes, so it is left alone. */
-static tsm_status replace_value(tsm_reader *reader, const char *name, const tsm_yaml *given) {
+static tsm_status replace_value(tsm_spec_reader *reader, const char *name, const tsm_yaml *given) {
     tsm_argument *scalar;
     TSM_TRY(find_argument(reader, name, &scalar));
     if (scalar->kind != TSM_ARGUMENT_SCALAR)
@@ -43,14 +43,14 @@ static tsm_status replace_value(tsm_reader *reader, const char *name, const tsm_
     return tsm_read_formula(reader, &value, name, 0, &scalar->value);
 }
 
-static tsm_status replace_tolerance(tsm_reader *reader, const char *key, double *value) {
+static tsm_status replace_tolerance(tsm_spec_reader *reader, const char *key, double *value) {
     const tsm_yaml *node = tsm_yaml_get(reader->caller, key);
     if (!node || (!tsm_yaml_real(node, key, value, NULL) && *value >= 0)) return TSM_OK;
     return tsm_fail(reader->error, TSM_ERROR_INPUT, "%s must be a number from 0", key);
 }
 
 /* The arrays' contents are left out: they differ at each shape, and the hash is that of all. */
-static tsm_status read_identity(tsm_reader *reader) {
+static tsm_status read_identity(tsm_spec_reader *reader) {
     const tsm_yaml *arrays = tsm_yaml_get(reader->caller, "arrays");
     const tsm_yaml *reference = tsm_yaml_get(reader->caller, "reference");
     tsm_argument *argument;
@@ -64,7 +64,7 @@ static tsm_status read_identity(tsm_reader *reader) {
     return tsm_reader_keep_text(reader, &identity, &reader->spec->caller_identity);
 }
 
-tsm_status tsm_read_caller(tsm_reader *reader) {
+tsm_status tsm_read_caller(tsm_spec_reader *reader) {
     tsm_spec *spec = reader->spec;
     const tsm_yaml *values = tsm_yaml_get(reader->caller, "values");
     if (!reader->caller) return TSM_OK;

@@ -10,7 +10,7 @@
 
 /* A name that holds shape values is kept as it is. The first shape's file must exist, which catches
  * a misspelling; another shape's is missed only when that shape is run. */
-tsm_status tsm_read_data_path(tsm_reader *reader, const tsm_yaml *node, const char *what,
+tsm_status tsm_read_data_path(tsm_spec_reader *reader, const tsm_yaml *node, const char *what,
                               const char **found) {
     const tsm_spec *spec = reader->spec;
     const char *pattern = NULL;
@@ -29,7 +29,7 @@ tsm_status tsm_read_data_path(tsm_reader *reader, const tsm_yaml *node, const ch
 }
 
 /* A plain number or an infinity goes into `real`, and anything else into the formula. */
-tsm_status tsm_read_real(tsm_reader *reader, const tsm_yaml *node, const char *what, int flags,
+tsm_status tsm_read_real(tsm_spec_reader *reader, const tsm_yaml *node, const char *what, int flags,
                          double *real, tsm_formula *formula) {
     const char *magnitude = node->text + (*node->text == '-');
     if (tsm_parse_real(node->text, real)) return TSM_OK;
@@ -40,13 +40,13 @@ tsm_status tsm_read_real(tsm_reader *reader, const tsm_yaml *node, const char *w
     return TSM_OK;
 }
 
-tsm_status tsm_read_constant_fill(tsm_reader *reader, const tsm_yaml *node, tsm_fill *fill) {
+tsm_status tsm_read_constant_fill(tsm_spec_reader *reader, const tsm_yaml *node, tsm_fill *fill) {
     fill->kind = TSM_FILL_CONSTANT;
     return tsm_read_real(reader, node, "a fill", TSM_FORMULA_NO_PARAMETERS, &fill->low,
                          &fill->low_formula);
 }
 
-static tsm_status read_range_fill(tsm_reader *reader, const tsm_yaml *node, tsm_fill *fill) {
+static tsm_status read_range_fill(tsm_spec_reader *reader, const tsm_yaml *node, tsm_fill *fill) {
     const bool is_pair = node->kind == TSM_YAML_LIST && node->count == 2;
     const tsm_yaml *low =
         is_pair ? node->items[0] : tsm_reader_either(node, TSM_KEYS("from", "min", "low"));
@@ -61,12 +61,12 @@ static tsm_status read_range_fill(tsm_reader *reader, const tsm_yaml *node, tsm_
                          &fill->high_formula);
 }
 
-static tsm_status read_file_fill(tsm_reader *reader, const tsm_yaml *node, tsm_fill *fill) {
+static tsm_status read_file_fill(tsm_spec_reader *reader, const tsm_yaml *node, tsm_fill *fill) {
     *fill = (tsm_fill){.kind = TSM_FILL_FILE};
     return tsm_read_data_path(reader, node, "a fill's file", &fill->path);
 }
 
-static tsm_status read_word_fill(tsm_reader *reader, const tsm_yaml *node, tsm_fill *fill) {
+static tsm_status read_word_fill(tsm_spec_reader *reader, const tsm_yaml *node, tsm_fill *fill) {
     static const char *const words[] = {"random", "zero", "zeros", "one", "ones"};
     tsm_suggestion suggestion = {.word = node->text};
     for (size_t i = 0; i < TSM_COUNT(words); i++) {
@@ -86,7 +86,7 @@ static tsm_status read_word_fill(tsm_reader *reader, const tsm_yaml *node, tsm_f
     return TSM_ERROR_INPUT;
 }
 
-tsm_status tsm_read_fill(tsm_reader *reader, const tsm_yaml *node, tsm_fill *fill) {
+tsm_status tsm_read_fill(tsm_spec_reader *reader, const tsm_yaml *node, tsm_fill *fill) {
     if (!node) return TSM_OK;
     if (node->kind == TSM_YAML_SCALAR) return read_word_fill(reader, node, fill);
     if (node->kind == TSM_YAML_LIST) return read_range_fill(reader, node, fill);

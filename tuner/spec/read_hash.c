@@ -13,7 +13,7 @@
 enum { CURRENT, FORMER, HASH_COUNT };
 
 typedef struct hasher {
-    tsm_reader *reader;
+    tsm_spec_reader *reader;
     tsm_hash hashes[HASH_COUNT];
     bool lacks_former;
     tsm_text text;
@@ -199,7 +199,7 @@ static void add_verify(hasher *key, const tsm_verify *verify) {
         add_steps(key, &verify->reference);
 }
 
-tsm_status tsm_reader_hash(tsm_reader *reader) {
+tsm_status tsm_reader_hash(tsm_spec_reader *reader) {
     tsm_spec *spec = reader->spec;
     hasher key = {reader};
     add_string(&key, spec->operation.steps[0].kernel);

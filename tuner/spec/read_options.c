@@ -28,7 +28,7 @@ typedef struct option_list {
     const struct valued *waiting; /* for its value */
 } option_list;
 
-static tsm_status add_option(tsm_reader *reader, const tsm_yaml *node, const char *word,
+static tsm_status add_option(tsm_spec_reader *reader, const tsm_yaml *node, const char *word,
                              option_list *list) {
     for (size_t i = 0; !list->waiting && i < TSM_COUNT(valued_options); i++) {
         const size_t length = strlen(valued_options[i].spelling);
@@ -56,7 +56,7 @@ static tsm_status add_option(tsm_reader *reader, const tsm_yaml *node, const cha
 }
 
 /* Splits at blanks outside quotes, as a shell does. */
-static tsm_status add_words(tsm_reader *reader, const tsm_yaml *node, option_list *list) {
+static tsm_status add_words(tsm_spec_reader *reader, const tsm_yaml *node, option_list *list) {
     char *next = tsm_arena_copy(&reader->scratch, node->text);
     if (!next) return tsm_fail_memory(reader->error);
     while (*next) {
@@ -76,7 +76,7 @@ static tsm_status add_words(tsm_reader *reader, const tsm_yaml *node, option_lis
     return TSM_OK;
 }
 
-static tsm_status add_options(tsm_reader *reader, const tsm_yaml *node, option_list *list) {
+static tsm_status add_options(tsm_spec_reader *reader, const tsm_yaml *node, option_list *list) {
     if (!node) return TSM_OK;
     if (node->kind == TSM_YAML_SCALAR) TSM_TRY(add_words(reader, node, list));
     for (size_t i = 0; node->kind != TSM_YAML_SCALAR && i < tsm_yaml_length(node); i++) {
@@ -90,7 +90,7 @@ static tsm_status add_options(tsm_reader *reader, const tsm_yaml *node, option_l
                          list->waiting->spelling);
 }
 
-static tsm_status read_include_dirs(tsm_reader *reader) {
+static tsm_status read_include_dirs(tsm_spec_reader *reader) {
     const tsm_yaml *list = tsm_yaml_get(reader->root, "include_dirs");
     size_t count = tsm_yaml_length(list);
     if (count > TSM_MAX_OPTIONS)
@@ -113,7 +113,7 @@ static tsm_status read_include_dirs(tsm_reader *reader) {
     return TSM_OK;
 }
 
-tsm_status tsm_read_options(tsm_reader *reader) {
+tsm_status tsm_read_options(tsm_spec_reader *reader) {
     const tsm_yaml *shared = tsm_yaml_get(reader->root, "options"), *own[TSM_VENDOR_COUNT] = {0};
     if (shared && shared->kind == TSM_YAML_MAPPING) {
         TSM_TRY(tsm_read_vendors(reader, shared, "options", own));
@@ -132,7 +132,7 @@ tsm_status tsm_read_options(tsm_reader *reader) {
 
 /* `option` is a constant -DNAME=VALUE. A vendor whose options define or undefine NAME keeps that.
  */
-tsm_status tsm_reader_add_macro(tsm_reader *reader, const char *option) {
+tsm_status tsm_reader_add_macro(tsm_spec_reader *reader, const char *option) {
     const char *name = option + strlen("-D");
     const size_t length = strcspn(name, "=");
     for (int vendor = 0; vendor < TSM_VENDOR_COUNT; vendor++) {

@@ -19,7 +19,7 @@ static void free_set(value_set *set) {
     tsm_map_free(&set->seen);
 }
 
-static tsm_status add_value(tsm_reader *reader, const tsm_yaml *node, tsm_value value,
+static tsm_status add_value(tsm_spec_reader *reader, const tsm_yaml *node, tsm_value value,
                             value_set *set) {
     tsm_hash key = {0};
     tsm_hash_add_number(&key, value.number);
@@ -34,7 +34,7 @@ static tsm_status add_value(tsm_reader *reader, const tsm_yaml *node, tsm_value 
     return TSM_OK;
 }
 
-static tsm_status read_bound(tsm_reader *reader, const tsm_yaml *range, const char *key,
+static tsm_status read_bound(tsm_spec_reader *reader, const tsm_yaml *range, const char *key,
                              int64_t *number) {
     const tsm_yaml *node;
     tsm_value value;
@@ -44,7 +44,7 @@ static tsm_status read_bound(tsm_reader *reader, const tsm_yaml *range, const ch
     return value.word ? tsm_yaml_integer(node, key, number, reader->error) : TSM_OK;
 }
 
-static tsm_status add_range(tsm_reader *reader, const tsm_yaml *range, value_set *set) {
+static tsm_status add_range(tsm_spec_reader *reader, const tsm_yaml *range, value_set *set) {
     tsm_error *error = reader->error;
     int64_t from, to, step = 1, times = 1;
     TSM_TRY(tsm_yaml_check_keys(range, "a range", TSM_KEYS("from", "to", "step", "times"), error));
@@ -73,7 +73,7 @@ static tsm_status add_range(tsm_reader *reader, const tsm_yaml *range, value_set
     return TSM_OK;
 }
 
-static tsm_status add_values(tsm_reader *reader, const tsm_yaml *node, value_set *set) {
+static tsm_status add_values(tsm_spec_reader *reader, const tsm_yaml *node, value_set *set) {
     if (!tsm_yaml_length(node))
         return tsm_yaml_fail(node, reader->error, "%s has no values", set->name);
     if (node->kind == TSM_YAML_SCALAR && strchr(node->text, ',') && !strpbrk(node->text, "<("))
@@ -99,7 +99,7 @@ static tsm_value as_choice(tsm_value value) {
     return value;
 }
 
-static tsm_status add_constraint(tsm_reader *reader, const tsm_yaml *node) {
+static tsm_status add_constraint(tsm_spec_reader *reader, const tsm_yaml *node) {
     size_t *count = &reader->spec->constraint_count;
     if (*count == TSM_MAX_CONSTRAINTS)
         return tsm_yaml_fail(node, reader->error, "more than the limit of %d constraints",
@@ -108,7 +108,7 @@ static tsm_status add_constraint(tsm_reader *reader, const tsm_yaml *node) {
 }
 
 /* Holds a vendor to its own values by a constraint, which every other part already obeys. */
-static tsm_status restrict_vendor(tsm_reader *reader, const tsm_yaml *node, tsm_vendor vendor,
+static tsm_status restrict_vendor(tsm_spec_reader *reader, const tsm_yaml *node, tsm_vendor vendor,
                                   const tsm_parameter *parameter) {
     value_set own = {.name = parameter->name};
     tsm_status status = add_values(reader, node, &own);
@@ -131,7 +131,8 @@ static tsm_status restrict_vendor(tsm_reader *reader, const tsm_yaml *node, tsm_
     return status;
 }
 
-static tsm_status keep_values(tsm_reader *reader, const value_set *set, tsm_parameter *parameter) {
+static tsm_status keep_values(tsm_spec_reader *reader, const value_set *set,
+                              tsm_parameter *parameter) {
     tsm_value *values;
     TSM_READER_ALLOCATE(reader, values, set->count);
     for (size_t i = 0; i < set->count; i++) values[i] = set->items[i];
@@ -139,7 +140,7 @@ static tsm_status keep_values(tsm_reader *reader, const value_set *set, tsm_para
     return TSM_OK;
 }
 
-static tsm_status declare_words(tsm_reader *reader, value_set *set, tsm_expr_name *name) {
+static tsm_status declare_words(tsm_spec_reader *reader, value_set *set, tsm_expr_name *name) {
     tsm_value *values = set->items;
     size_t word_count = 0;
     for (size_t i = 0; i < set->count; i++) {
@@ -155,7 +156,7 @@ static tsm_status declare_words(tsm_reader *reader, value_set *set, tsm_expr_nam
     return TSM_OK;
 }
 
-tsm_status tsm_read_values(tsm_reader *reader, const tsm_yaml *node, const char *name,
+tsm_status tsm_read_values(tsm_spec_reader *reader, const tsm_yaml *node, const char *name,
                            tsm_parameter *values) {
     value_set set = {.name = name};
     tsm_status status = add_values(reader, node, &set);
@@ -165,7 +166,7 @@ tsm_status tsm_read_values(tsm_reader *reader, const tsm_yaml *node, const char 
 }
 
 /* A vendor with no entry of its own takes the one for all. */
-static tsm_status vendor_entries(tsm_reader *reader, const tsm_yaml *node, const char *what,
+static tsm_status vendor_entries(tsm_spec_reader *reader, const tsm_yaml *node, const char *what,
                                  const tsm_yaml *entries[TSM_VENDOR_COUNT]) {
     TSM_TRY(tsm_read_vendors(reader, node, what, entries));
     for (int vendor = 0; vendor < TSM_VENDOR_COUNT; vendor++)
@@ -173,7 +174,7 @@ static tsm_status vendor_entries(tsm_reader *reader, const tsm_yaml *node, const
     return TSM_OK;
 }
 
-static tsm_status read_parameter(tsm_reader *reader, const tsm_yaml *node, tsm_expr_name *name,
+static tsm_status read_parameter(tsm_spec_reader *reader, const tsm_yaml *node, tsm_expr_name *name,
                                  tsm_parameter *parameter) {
     const tsm_yaml *entries[TSM_VENDOR_COUNT] = {0};
     value_set set = {.name = name->name};
@@ -190,7 +191,7 @@ static tsm_status read_parameter(tsm_reader *reader, const tsm_yaml *node, tsm_e
 }
 
 /* A vendor that is left out borrows another's entry, NVIDIA's first. */
-static tsm_status pick_vendor(tsm_reader *reader, tsm_vendor vendor, const tsm_yaml **node) {
+static tsm_status pick_vendor(tsm_spec_reader *reader, tsm_vendor vendor, const tsm_yaml **node) {
     const tsm_yaml *entries[TSM_VENDOR_COUNT];
     TSM_TRY(vendor_entries(reader, *node, "the default", entries));
     *node = entries[vendor];
@@ -198,8 +199,9 @@ static tsm_status pick_vendor(tsm_reader *reader, tsm_vendor vendor, const tsm_y
     return TSM_OK;
 }
 
-static tsm_status read_default_value(tsm_reader *reader, const tsm_yaml *node, tsm_vendor vendor,
-                                     const tsm_parameter *parameter, uint16_t *index) {
+static tsm_status read_default_value(tsm_spec_reader *reader, const tsm_yaml *node,
+                                     tsm_vendor vendor, const tsm_parameter *parameter,
+                                     uint16_t *index) {
     tsm_value value;
     if (tsm_is_per_vendor(node)) TSM_TRY(pick_vendor(reader, vendor, &node));
     TSM_TRY(tsm_read_value(reader, node, parameter->name, &value));
@@ -209,7 +211,7 @@ static tsm_status read_default_value(tsm_reader *reader, const tsm_yaml *node, t
                          parameter->name, node->text);
 }
 
-static tsm_status read_default(tsm_reader *reader, const tsm_yaml *node, tsm_vendor vendor) {
+static tsm_status read_default(tsm_spec_reader *reader, const tsm_yaml *node, tsm_vendor vendor) {
     const tsm_parameters *parameters = &reader->spec->parameters;
     const char *names[TSM_MAX_PARAMETERS + 1] = {0};
     for (size_t i = 0; i < parameters->count; i++) names[i] = parameters->items[i].name;
@@ -226,7 +228,7 @@ static tsm_status read_default(tsm_reader *reader, const tsm_yaml *node, tsm_ven
     return TSM_OK;
 }
 
-static tsm_status read_hints(tsm_reader *reader) {
+static tsm_status read_hints(tsm_spec_reader *reader) {
     tsm_spec *spec = reader->spec;
     const tsm_yaml *hints = tsm_yaml_get(reader->root, "hints");
     tsm_formula *formulas = &reader->constraints[spec->constraint_count];
@@ -240,7 +242,7 @@ static tsm_status read_hints(tsm_reader *reader) {
     return TSM_OK;
 }
 
-tsm_status tsm_read_parameters(tsm_reader *reader) {
+tsm_status tsm_read_parameters(tsm_spec_reader *reader) {
     tsm_spec *spec = reader->spec;
     const tsm_yaml *node = tsm_yaml_get(reader->root, "parameters");
     const tsm_yaml *defaults = tsm_yaml_get(reader->root, "default");

@@ -12,7 +12,7 @@ typedef struct shape_entry {
     size_t count;
 } shape_entry;
 
-static tsm_status read_entry(tsm_reader *reader, const tsm_yaml *node, size_t before,
+static tsm_status read_entry(tsm_spec_reader *reader, const tsm_yaml *node, size_t before,
                              shape_entry *entry) {
     TSM_TRY(tsm_yaml_check_keys(node, "a shape", NULL, reader->error));
     if (node->count > TSM_MAX_DIMENSIONS)
@@ -30,7 +30,7 @@ static tsm_status read_entry(tsm_reader *reader, const tsm_yaml *node, size_t be
 }
 
 /* The first shape says which dimensions there are, and which of them are words. */
-static tsm_status read_dimensions(tsm_reader *reader, const tsm_yaml *first,
+static tsm_status read_dimensions(tsm_spec_reader *reader, const tsm_yaml *first,
                                   tsm_dimension *dimensions) {
     shape_entry entry;
     TSM_TRY(tsm_yaml_check_keys(first, "a shape", NULL, reader->error));
@@ -46,7 +46,7 @@ static tsm_status read_dimensions(tsm_reader *reader, const tsm_yaml *first,
     return TSM_OK;
 }
 
-static tsm_status expand(tsm_reader *reader, const shape_entry *entry, tsm_shape *shapes) {
+static tsm_status expand(tsm_spec_reader *reader, const shape_entry *entry, tsm_shape *shapes) {
     tsm_setting items[TSM_MAX_DIMENSIONS];
     const tsm_settings settings = {items, entry->axes.count};
     for (size_t combination = 0; combination < entry->count; combination++) {
@@ -63,7 +63,7 @@ static tsm_status expand(tsm_reader *reader, const shape_entry *entry, tsm_shape
     return TSM_OK;
 }
 
-static tsm_status read_list(tsm_reader *reader, const tsm_yaml *list, tsm_shapes *shapes) {
+static tsm_status read_list(tsm_spec_reader *reader, const tsm_yaml *list, tsm_shapes *shapes) {
     const size_t length = tsm_yaml_length(list);
     shape_entry *entries = tsm_arena_array(&reader->scratch, length, sizeof *entries);
     if (!entries) return tsm_fail_memory(reader->error);
@@ -78,7 +78,7 @@ static tsm_status read_list(tsm_reader *reader, const tsm_yaml *list, tsm_shapes
     return TSM_OK;
 }
 
-static tsm_status add_macro(tsm_reader *reader, const tsm_yaml *name, const tsm_yaml *value) {
+static tsm_status add_macro(tsm_spec_reader *reader, const tsm_yaml *name, const tsm_yaml *value) {
     const char *name_text = NULL, *value_text = NULL;
     TSM_TRY(tsm_read_text(reader, name, "a define", &name_text));
     TSM_TRY(tsm_read_text(reader, value, "a define's value", &value_text));
@@ -96,7 +96,8 @@ static tsm_status add_macro(tsm_reader *reader, const tsm_yaml *name, const tsm_
     return tsm_reader_keep_text(reader, &option, &reader->macros[reader->macro_count++]);
 }
 
-static tsm_status read_define(tsm_reader *reader, const tsm_yaml *node, tsm_dimension *dimensions) {
+static tsm_status read_define(tsm_spec_reader *reader, const tsm_yaml *node,
+                              tsm_dimension *dimensions) {
     if (node->kind == TSM_YAML_MAPPING) {
         for (size_t i = 0; i < node->count; i++)
             TSM_TRY(add_macro(reader, node->keys[i], tsm_yaml_get(node, node->keys[i]->text)));
@@ -123,7 +124,7 @@ static bool has_real_value(tsm_shapes shapes, size_t dimension) {
     return false;
 }
 
-tsm_status tsm_read_shapes(tsm_reader *reader) {
+tsm_status tsm_read_shapes(tsm_spec_reader *reader) {
     tsm_spec *spec = reader->spec;
     const tsm_yaml *shapes = tsm_yaml_get(reader->root, "shapes");
     const tsm_yaml *check_shapes = tsm_yaml_get(reader->root, "check_shapes");

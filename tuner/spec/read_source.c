@@ -8,7 +8,8 @@
 #include "tuner/spec/reader.h"
 
 /* The listed shapes' values stand for those of a shape value that reaches the source. */
-static tsm_status list_shape_values(tsm_reader *reader, size_t dimension, tsm_parameter *list) {
+static tsm_status list_shape_values(tsm_spec_reader *reader, size_t dimension,
+                                    tsm_parameter *list) {
     enum { MOST_SHAPES = 256 };
     const tsm_spec *spec = reader->spec;
     const tsm_shapes both[] = {spec->shapes, spec->check_shapes};
@@ -24,7 +25,7 @@ static tsm_status list_shape_values(tsm_reader *reader, size_t dimension, tsm_pa
     return TSM_OK;
 }
 
-static tsm_status list_parameters(tsm_reader *reader, tsm_program_request *request) {
+static tsm_status list_parameters(tsm_spec_reader *reader, tsm_program_request *request) {
     const tsm_spec *spec = reader->spec;
     tsm_parameter *items;
     size_t count = 0;
@@ -37,7 +38,7 @@ static tsm_status list_parameters(tsm_reader *reader, tsm_program_request *reque
     return TSM_OK;
 }
 
-tsm_status tsm_read_source(tsm_reader *reader, const tsm_yaml *node, tsm_source *source) {
+tsm_status tsm_read_source(tsm_spec_reader *reader, const tsm_yaml *node, tsm_source *source) {
     tsm_spec *spec = reader->spec;
     TSM_TRY(tsm_read_path(reader, node, "source", &source->path));
     tsm_program_request request = {source->path, .include_dirs = spec->include_dirs};
@@ -57,7 +58,7 @@ tsm_status tsm_read_source(tsm_reader *reader, const tsm_yaml *node, tsm_source 
     return TSM_OK;
 }
 
-static tsm_status list_roots(tsm_reader *reader, const tsm_operation *operation,
+static tsm_status list_roots(tsm_spec_reader *reader, const tsm_operation *operation,
                              tsm_source *source) {
     const tsm_spec *spec = reader->spec;
     const tsm_operation *tuned = &spec->operation;
@@ -76,7 +77,7 @@ static tsm_status list_roots(tsm_reader *reader, const tsm_operation *operation,
 }
 
 static tsm_status note_library_file(void *user, const char *path) {
-    tsm_reader *reader = user;
+    tsm_spec_reader *reader = user;
     const char *kept;
     TSM_TRY(tsm_reader_keep(reader, path, &kept));
     return tsm_reader_depend_on(reader, kept);
@@ -92,7 +93,7 @@ static bool replaces_a_definition(const tsm_slice *slice) {
     return false;
 }
 
-static tsm_status hash_slice(tsm_reader *reader, const tsm_slice *slice, tsm_source *source) {
+static tsm_status hash_slice(tsm_spec_reader *reader, const tsm_slice *slice, tsm_source *source) {
     const tsm_spec *spec = reader->spec;
     tsm_header_search search = {.include_dirs = spec->include_dirs};
     memcpy(search.options, spec->options, sizeof search.options);
@@ -108,7 +109,7 @@ static tsm_status hash_slice(tsm_reader *reader, const tsm_slice *slice, tsm_sou
     return tsm_hash_libraries(source->program, &search, &source->hash, reader->error);
 }
 
-static tsm_status slice_source(tsm_reader *reader, const tsm_operation *operation,
+static tsm_status slice_source(tsm_spec_reader *reader, const tsm_operation *operation,
                                tsm_source *source, tsm_slice *slice) {
     if (!source->program || !operation->step_count) return TSM_OK;
     TSM_TRY(list_roots(reader, operation, source));
@@ -117,7 +118,7 @@ static tsm_status slice_source(tsm_reader *reader, const tsm_operation *operatio
     return hash_slice(reader, slice, source);
 }
 
-tsm_status tsm_slice_sources(tsm_reader *reader) {
+tsm_status tsm_slice_sources(tsm_spec_reader *reader) {
     tsm_spec *spec = reader->spec;
     tsm_source *const sources[TSM_PARTS] = {[TSM_PART_TUNED] = &spec->source,
                                             [TSM_PART_SETUP] = &spec->setup_source,

@@ -6,7 +6,7 @@
 enum { HELPER_BLOCK = 256 };
 
 typedef struct step_reader {
-    tsm_reader *reader;
+    tsm_spec_reader *reader;
     tsm_operation *operation;
     tsm_step *steps;
     tsm_step_group *groups;
@@ -15,7 +15,7 @@ typedef struct step_reader {
 
 /* ---- Launches ---- */
 
-static tsm_status read_extent(tsm_reader *reader, const tsm_yaml *node, const char *key,
+static tsm_status read_extent(tsm_spec_reader *reader, const tsm_yaml *node, const char *key,
                               tsm_formula extent[3]) {
     static const char *const axes[] = {"x", "y", "z", NULL};
     if (node->kind != TSM_YAML_MAPPING) return tsm_read_formulas(reader, node, key, 3, extent);
@@ -39,7 +39,7 @@ static tsm_status read_registers(const step_reader *self, const tsm_yaml *node) 
 }
 
 static tsm_status read_launch(const step_reader *self, const tsm_yaml *node, tsm_step *step) {
-    tsm_reader *reader = self->reader;
+    tsm_spec_reader *reader = self->reader;
     const tsm_yaml *block, *grid, *cluster = tsm_yaml_get(node, "cluster");
     TSM_TRY(tsm_yaml_check_keys(
         node, "launch",
@@ -60,7 +60,7 @@ static tsm_status read_launch(const step_reader *self, const tsm_yaml *node, tsm
 /* One dimension of blocks of HELPER_BLOCK, with at least this many threads. */
 static tsm_status launch_over_threads(const step_reader *self, const tsm_yaml *node,
                                       tsm_step *step) {
-    tsm_reader *reader = self->reader;
+    tsm_spec_reader *reader = self->reader;
     step->threads = *self->usual_threads;
     TSM_TRY(tsm_read_formula(reader, tsm_yaml_get(node, "threads"), "threads",
                              TSM_FORMULA_NO_PARAMETERS, &step->threads));
@@ -89,7 +89,7 @@ static bool varies_for_one_binary(const tsm_spec *spec, const tsm_expr *expr) {
 }
 
 /* A step inside a group runs where both its own `when` and the group's hold. */
-static tsm_status read_when(tsm_reader *reader, const tsm_yaml *own, const tsm_yaml *shared,
+static tsm_status read_when(tsm_spec_reader *reader, const tsm_yaml *own, const tsm_yaml *shared,
                             tsm_step *step) {
     TSM_TRY(tsm_read_formula(reader, shared, "when", 0, &step->when));
     TSM_TRY(tsm_read_formula(reader, own, "when", 0, &step->when));
@@ -116,7 +116,7 @@ static tsm_status add_step(step_reader *self, const tsm_yaml *node, tsm_step **s
 }
 
 static tsm_status read_step(step_reader *self, const tsm_yaml *node, const tsm_yaml *group_when) {
-    tsm_reader *reader = self->reader;
+    tsm_spec_reader *reader = self->reader;
     const tsm_yaml *kernel, *launch = tsm_yaml_get(node, "launch");
     const tsm_yaml *arguments = tsm_yaml_get(node, "arguments");
     tsm_step *step = NULL;
@@ -163,7 +163,7 @@ static tsm_status read_group_steps(step_reader *self, const tsm_yaml *node) {
 
 /* step_index has a meaning only inside what repeats. */
 static tsm_status read_group(step_reader *self, const tsm_yaml *node) {
-    tsm_reader *reader = self->reader;
+    tsm_spec_reader *reader = self->reader;
     const tsm_yaml *repeat = tsm_yaml_get(node, "repeat");
     tsm_step_group *group = &self->groups[self->operation->group_count++];
     TSM_TRY(tsm_read_formula(reader, repeat, "repeat", 0, &group->repeat));
@@ -193,7 +193,7 @@ static tsm_status start_operation(step_reader *self) {
 }
 
 static tsm_status read_list(step_reader *self, const tsm_yaml *list, const char *what) {
-    tsm_reader *reader = self->reader;
+    tsm_spec_reader *reader = self->reader;
     TSM_TRY(start_operation(self));
     if (!tsm_yaml_length(list)) return tsm_yaml_fail(list, reader->error, "'%s' is empty", what);
     for (size_t i = 0; i < tsm_yaml_length(list); i++)
@@ -203,13 +203,13 @@ static tsm_status read_list(step_reader *self, const tsm_yaml *list, const char 
     return flaw ? tsm_yaml_fail(list, reader->error, "%s", flaw) : TSM_OK;
 }
 
-tsm_status tsm_read_helper_steps(tsm_reader *reader, const tsm_yaml *node, const char *what,
+tsm_status tsm_read_helper_steps(tsm_spec_reader *reader, const tsm_yaml *node, const char *what,
                                  const tsm_formula *usual_threads, tsm_operation *operation) {
     return read_list(&(step_reader){reader, operation, .usual_threads = usual_threads}, node, what);
 }
 
 static tsm_status read_single_kernel(step_reader *self) {
-    tsm_reader *reader = self->reader;
+    tsm_spec_reader *reader = self->reader;
     const tsm_yaml *kernel, *launch;
     tsm_step *step = NULL;
     TSM_TRY(tsm_reader_section(reader, "kernel", &kernel));
@@ -221,7 +221,7 @@ static tsm_status read_single_kernel(step_reader *self) {
     return launch ? read_launch(self, launch, step) : TSM_OK;
 }
 
-tsm_status tsm_read_steps(tsm_reader *reader) {
+tsm_status tsm_read_steps(tsm_spec_reader *reader) {
     tsm_operation *operation = &reader->spec->operation;
     step_reader self = {reader, operation};
     const tsm_yaml *steps = tsm_yaml_get(reader->root, "steps");
@@ -236,7 +236,7 @@ tsm_status tsm_read_steps(tsm_reader *reader) {
     return TSM_OK;
 }
 
-tsm_status tsm_read_setup(tsm_reader *reader) {
+tsm_status tsm_read_setup(tsm_spec_reader *reader) {
     tsm_spec *spec = reader->spec;
     const tsm_yaml *node = tsm_yaml_get(reader->root, "setup");
     const tsm_yaml *source = tsm_yaml_get(node, "source");

@@ -4,7 +4,7 @@
 #include "tuner/base/suggest.h"
 #include "tuner/spec/reader.h"
 
-static tsm_status check_type_words(tsm_reader *reader, const tsm_yaml *node, size_t dimension,
+static tsm_status check_type_words(tsm_spec_reader *reader, const tsm_yaml *node, size_t dimension,
                                    const tsm_shapes *shapes, tsm_type *type) {
     for (size_t i = shapes->count; i--;) {
         const char *word = shapes->items[i].values[dimension].word;
@@ -21,7 +21,7 @@ static bool is_texture(const char *name) {
     return strcasestr(name, "texture") || strcasestr(name, "surface");
 }
 
-tsm_status tsm_read_type(tsm_reader *reader, const tsm_yaml *node, tsm_argument *argument) {
+tsm_status tsm_read_type(tsm_spec_reader *reader, const tsm_yaml *node, tsm_argument *argument) {
     const tsm_spec *spec = reader->spec;
     tsm_suggestion suggestion = {.word = node->text};
     if (tsm_type_parse(node->text, &argument->type)) return TSM_OK;

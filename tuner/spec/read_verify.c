@@ -4,20 +4,20 @@
 
 #include "tuner/spec/reader.h"
 
-static tsm_argument *first_output(const tsm_reader *reader) {
+static tsm_argument *first_output(const tsm_spec_reader *reader) {
     for (size_t i = 0; i < reader->argument_count; i++)
         if (tsm_argument_is_output(&reader->arguments[i])) return &reader->arguments[i];
     return NULL;
 }
 
-static bool has_expected_files(const tsm_reader *reader) {
+static bool has_expected_files(const tsm_spec_reader *reader) {
     for (size_t i = 0; i < reader->argument_count; i++)
         if (reader->arguments[i].expected_path) return true;
     return false;
 }
 
 /* A mapping from outputs to files, or the file of the first output. */
-static tsm_status read_expected(tsm_reader *reader, const tsm_yaml *node) {
+static tsm_status read_expected(tsm_spec_reader *reader, const tsm_yaml *node) {
     const char *names[TSM_MAX_ALL_ARGUMENTS + 1] = {0};
     size_t count = 0;
     for (size_t i = 0; i < reader->argument_count; i++) {
@@ -32,7 +32,7 @@ static tsm_status read_expected(tsm_reader *reader, const tsm_yaml *node) {
     return tsm_yaml_check_keys(node, "the expected files", names, reader->error);
 }
 
-static tsm_status read_tolerance(tsm_reader *reader, const tsm_yaml *verify, const char *key,
+static tsm_status read_tolerance(tsm_spec_reader *reader, const tsm_yaml *verify, const char *key,
                                  double *value) {
     const tsm_yaml *node = tsm_yaml_get(verify, key);
     *value = NAN;
@@ -42,8 +42,8 @@ static tsm_status read_tolerance(tsm_reader *reader, const tsm_yaml *verify, con
 }
 
 /* Where the reference is one kernel, `verify` itself holds the keys of its step. */
-static tsm_status read_one_reference(tsm_reader *reader, const tsm_yaml *node, const tsm_yaml *name,
-                                     const tsm_formula *usual_threads) {
+static tsm_status read_one_reference(tsm_spec_reader *reader, const tsm_yaml *node,
+                                     const tsm_yaml *name, const tsm_formula *usual_threads) {
     static const char *const keys[] = {"kernel", "threads", "launch", "arguments"};
     tsm_yaml names[TSM_COUNT(keys)];
     const tsm_yaml *key_nodes[TSM_COUNT(keys)], *values[TSM_COUNT(keys)];
@@ -58,7 +58,7 @@ static tsm_status read_one_reference(tsm_reader *reader, const tsm_yaml *node, c
                                  &reader->spec->verify.reference);
 }
 
-static tsm_status read_reference(tsm_reader *reader, const tsm_yaml *node,
+static tsm_status read_reference(tsm_spec_reader *reader, const tsm_yaml *node,
                                  const tsm_yaml *reference) {
     tsm_verify *verify = &reader->spec->verify;
     const tsm_yaml *source = tsm_yaml_get(node, "source");
@@ -74,7 +74,7 @@ static tsm_status read_reference(tsm_reader *reader, const tsm_yaml *node,
     return source ? tsm_read_source(reader, source, &verify->source) : TSM_OK;
 }
 
-static tsm_status read_method(tsm_reader *reader, const tsm_yaml *node) {
+static tsm_status read_method(tsm_spec_reader *reader, const tsm_yaml *node) {
     tsm_verify *verify = &reader->spec->verify;
     const tsm_yaml *reference = tsm_yaml_get(node, "reference");
     const tsm_yaml *expected = tsm_reader_either(node, TSM_KEYS("expected", "files"));
@@ -108,7 +108,7 @@ static tsm_status read_method(tsm_reader *reader, const tsm_yaml *node) {
     return TSM_OK;
 }
 
-static tsm_status check_files(const tsm_reader *reader, tsm_yaml place) {
+static tsm_status check_files(const tsm_spec_reader *reader, tsm_yaml place) {
     for (size_t i = 0; i < reader->argument_count; i++) {
         const tsm_argument *argument = &reader->arguments[i];
         place.line = argument->line;
@@ -122,7 +122,7 @@ static tsm_status check_files(const tsm_reader *reader, tsm_yaml place) {
     return TSM_OK;
 }
 
-tsm_status tsm_read_verify(tsm_reader *reader) {
+tsm_status tsm_read_verify(tsm_spec_reader *reader) {
     tsm_verify *verify = &reader->spec->verify;
     const tsm_yaml *node = tsm_yaml_get(reader->root, "verify"),
                    *place = node ? node : reader->root;

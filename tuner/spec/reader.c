@@ -13,7 +13,7 @@
 
 enum { LONGEST_NAME = 128, LONGEST_TEXT = 4096 };
 
-tsm_status tsm_reader_section(tsm_reader *reader, const char *key, const tsm_yaml **node) {
+tsm_status tsm_reader_section(tsm_spec_reader *reader, const char *key, const tsm_yaml **node) {
     *node = tsm_yaml_get(reader->root, key);
     if (reader->space_only) return TSM_OK;
     return tsm_yaml_require(reader->root, "the spec", key, node, reader->error);
@@ -25,19 +25,19 @@ const tsm_yaml *tsm_reader_either(const tsm_yaml *mapping, const char *const *ke
     return value;
 }
 
-tsm_status tsm_reader_keep(tsm_reader *reader, const char *text, const char **kept) {
+tsm_status tsm_reader_keep(tsm_spec_reader *reader, const char *text, const char **kept) {
     *kept = tsm_arena_copy(&reader->spec->arena, text);
     return *kept ? TSM_OK : tsm_fail_memory(reader->error);
 }
 
-tsm_status tsm_reader_keep_text(tsm_reader *reader, tsm_text *text, const char **kept) {
+tsm_status tsm_reader_keep_text(tsm_spec_reader *reader, tsm_text *text, const char **kept) {
     const tsm_status status = text->failed ? tsm_fail_memory(reader->error)
                                            : tsm_reader_keep(reader, tsm_text_string(text), kept);
     tsm_text_free(text);
     return status;
 }
 
-tsm_status tsm_read_text(tsm_reader *reader, const tsm_yaml *node, const char *what,
+tsm_status tsm_read_text(tsm_spec_reader *reader, const tsm_yaml *node, const char *what,
                          const char **text) {
     const char *found = NULL;
     TSM_TRY(tsm_yaml_text(node, what, &found, reader->error));
@@ -50,7 +50,7 @@ tsm_status tsm_read_text(tsm_reader *reader, const tsm_yaml *node, const char *w
     return tsm_reader_keep(reader, found, text);
 }
 
-tsm_status tsm_reader_declare(tsm_reader *reader, const tsm_yaml *key, size_t slot) {
+tsm_status tsm_reader_declare(tsm_spec_reader *reader, const tsm_yaml *key, size_t slot) {
     static const char *const reserved[] = {"and", "or", "not", "true", "false", "True", "False"};
     const tsm_expr_token token = tsm_token_at(key->text);
     bool usable = token.kind == TSM_TOKEN_NAME && token.length == strlen(key->text) &&
@@ -82,7 +82,7 @@ static bool is_constant(const char *text, int64_t *value, tsm_expr_fault *fault)
     return compiled;
 }
 
-tsm_status tsm_read_value(tsm_reader *reader, const tsm_yaml *node, const char *what,
+tsm_status tsm_read_value(tsm_spec_reader *reader, const tsm_yaml *node, const char *what,
                           tsm_value *value) {
     tsm_expr_fault fault = TSM_EXPR_FINE;
     *value = (tsm_value){0};
@@ -100,8 +100,8 @@ tsm_status tsm_read_value(tsm_reader *reader, const tsm_yaml *node, const char *
     return status;
 }
 
-tsm_status tsm_read_formula(tsm_reader *reader, const tsm_yaml *node, const char *what, int flags,
-                            tsm_formula *formula) {
+tsm_status tsm_read_formula(tsm_spec_reader *reader, const tsm_yaml *node, const char *what,
+                            int flags, tsm_formula *formula) {
     if (!node) return TSM_OK;
     if (node->kind != TSM_YAML_SCALAR)
         return tsm_yaml_fail(node, reader->error, "%s must be an expression", what);
@@ -127,7 +127,7 @@ tsm_status tsm_read_formula(tsm_reader *reader, const tsm_yaml *node, const char
     return TSM_OK;
 }
 
-tsm_status tsm_read_formulas(tsm_reader *reader, const tsm_yaml *node, const char *what,
+tsm_status tsm_read_formulas(tsm_spec_reader *reader, const tsm_yaml *node, const char *what,
                              size_t most, tsm_formula *formulas) {
     const size_t count = tsm_yaml_length(node);
     if (!count || count > most)
@@ -145,7 +145,7 @@ bool tsm_is_per_vendor(const tsm_yaml *node) {
     return tsm_reader_either(node, vendor_keys);
 }
 
-tsm_status tsm_read_vendors(tsm_reader *reader, const tsm_yaml *node, const char *what,
+tsm_status tsm_read_vendors(tsm_spec_reader *reader, const tsm_yaml *node, const char *what,
                             const tsm_yaml *entries[TSM_VENDOR_COUNT]) {
     entries[TSM_VENDOR_NVIDIA] = tsm_reader_either(node, TSM_KEYS("nvidia", "cuda"));
     entries[TSM_VENDOR_AMD] = tsm_reader_either(node, TSM_KEYS("amd", "hip", "rocm"));
@@ -154,7 +154,7 @@ tsm_status tsm_read_vendors(tsm_reader *reader, const tsm_yaml *node, const char
 }
 
 /* Only the folder is resolved, so a link keeps its own name and its own neighbours. */
-tsm_status tsm_reader_absolute(tsm_reader *reader, const char *path, const char **absolute) {
+tsm_status tsm_reader_absolute(tsm_spec_reader *reader, const char *path, const char **absolute) {
     char resolved[PATH_MAX];
     tsm_text text = {0};
     tsm_path_beside(&text, path, ".");
@@ -168,7 +168,7 @@ tsm_status tsm_reader_absolute(tsm_reader *reader, const char *path, const char 
     return tsm_reader_keep_text(reader, &text, absolute);
 }
 
-tsm_status tsm_reader_find(tsm_reader *reader, const tsm_yaml *node, const char *path,
+tsm_status tsm_reader_find(tsm_spec_reader *reader, const tsm_yaml *node, const char *path,
                            bool is_folder, const char **found) {
     tsm_text whole = {0};
     tsm_path_beside(&whole, reader->spec->path, path);
@@ -184,14 +184,14 @@ tsm_status tsm_reader_find(tsm_reader *reader, const tsm_yaml *node, const char 
                          is_folder ? "folder" : "regular file");
 }
 
-tsm_status tsm_read_path(tsm_reader *reader, const tsm_yaml *node, const char *what,
+tsm_status tsm_read_path(tsm_spec_reader *reader, const tsm_yaml *node, const char *what,
                          const char **found) {
     const char *path = NULL;
     TSM_TRY(tsm_read_text(reader, node, what, &path));
     return path ? tsm_reader_find(reader, node, path, false, found) : TSM_OK;
 }
 
-tsm_status tsm_reader_depend_on(tsm_reader *reader, const char *path) {
+tsm_status tsm_reader_depend_on(tsm_spec_reader *reader, const char *path) {
     size_t *count = &reader->spec->dependency_count;
     for (size_t i = 0; i < *count; i++)
         if (!strcmp(reader->dependencies[i].path, path)) return TSM_OK;

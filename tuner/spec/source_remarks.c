@@ -47,7 +47,7 @@ static int line_of_parameter(const tsm_yaml *parameters, const char *name) {
     return parameters->line;
 }
 
-static tsm_status warn_of_unused(tsm_reader *reader, const tsm_slice *slice,
+static tsm_status warn_of_unused(tsm_spec_reader *reader, const tsm_slice *slice,
                                  const char **warnings) {
     tsm_spec *spec = reader->spec;
     for (size_t i = 0; i < spec->parameters.count; i++) {
@@ -91,7 +91,7 @@ static void add_replaced(const tsm_slice *slice, uint32_t parameter, tsm_text *t
     if (count) tsm_text_add(text, ")");
 }
 
-tsm_status tsm_remark_on_source(tsm_reader *reader, const tsm_slice *slice) {
+tsm_status tsm_remark_on_source(tsm_spec_reader *reader, const tsm_slice *slice) {
     tsm_source *source = &reader->spec->source;
     const char **warnings;
     TSM_READER_ALLOCATE(reader, warnings, reader->spec->parameters.count + 1);

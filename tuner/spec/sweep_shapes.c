@@ -9,7 +9,7 @@
 #include "tuner/spec/sweep.h"
 
 typedef struct gathering {
-    tsm_reader reader;
+    tsm_spec_reader reader;
     tsm_shape *items;
     size_t count, capacity;
 } gathering;
