@@ -32,7 +32,7 @@ typedef struct trial {
 typedef struct bayes {
     bool stops_itself;
     tsm_stop_rule stop;
-    tsm_encoding encoding;
+    tsm_space_encoding encoding;
     tsm_transfer transfer;
     tsm_gp model;
     tsm_pool *pool;

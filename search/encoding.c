@@ -47,7 +47,7 @@ static bool sort_axis(tsm_axis *axis, const tsm_parameter *parameter, tsm_arena 
     return true;
 }
 
-static float *add_feature(tsm_encoding *encoding, size_t parameter, size_t input) {
+static float *add_feature(tsm_space_encoding *encoding, size_t parameter, size_t input) {
     const size_t count = encoding->parameters->items[parameter].count;
     float *table = tsm_arena_array(&encoding->arena, count, sizeof *table);
     encoding->features[encoding->feature_count++] = (tsm_feature){parameter, input, table};
@@ -55,7 +55,7 @@ static float *add_feature(tsm_encoding *encoding, size_t parameter, size_t input
 }
 
 /* Returns the new input's table to fill, or NULL when memory runs out. */
-static float *add_distance(tsm_encoding *encoding, size_t parameter, tsm_term_kind kind,
+static float *add_distance(tsm_space_encoding *encoding, size_t parameter, tsm_term_kind kind,
                            float usual) {
     const size_t input = encoding->kernel.input_count;
     usual /= (float)encoding->varied_count;
@@ -63,7 +63,7 @@ static float *add_distance(tsm_encoding *encoding, size_t parameter, tsm_term_ki
     return add_feature(encoding, parameter, input);
 }
 
-static bool describe_oddness(tsm_encoding *encoding, size_t p) {
+static bool describe_oddness(tsm_space_encoding *encoding, size_t p) {
     const tsm_parameter *parameter = &encoding->parameters->items[p];
     size_t odd = 0;
     for (size_t i = 0; i < parameter->count; i++) odd += is_odd(parameter->values[i]);
@@ -79,7 +79,7 @@ static bool describe_oddness(tsm_encoding *encoding, size_t p) {
     return true;
 }
 
-static bool describe(tsm_encoding *encoding, size_t p) {
+static bool describe(tsm_space_encoding *encoding, size_t p) {
     const tsm_parameter *parameter = &encoding->parameters->items[p];
     const tsm_axis *axis = &encoding->axes[p];
     const bool ordered = axis->numbers > 2;
@@ -98,7 +98,7 @@ static bool describe(tsm_encoding *encoding, size_t p) {
 
 /* A size has three or more values, all positive numbers. Returns the log of its largest over its
  * smallest, or 0 for any other parameter. */
-static double span_of_size(const tsm_encoding *encoding, size_t p) {
+static double span_of_size(const tsm_space_encoding *encoding, size_t p) {
     const tsm_parameter *parameter = &encoding->parameters->items[p];
     const tsm_axis *axis = &encoding->axes[p];
     if (parameter->count < 3 || axis->numbers < parameter->count) return 0;
@@ -108,7 +108,8 @@ static double span_of_size(const tsm_encoding *encoding, size_t p) {
 }
 
 /* The log of the product, scaled to spread about as widely as one parameter's place. */
-static bool add_product(tsm_encoding *encoding, const size_t *sizes, size_t count, float usual) {
+static bool add_product(tsm_space_encoding *encoding, const size_t *sizes, size_t count,
+                        float usual) {
     const size_t input = encoding->kernel.input_count;
     double span = 0;
     for (size_t s = 0; s < count; s++) span = hypot(span, span_of_size(encoding, sizes[s]));
@@ -125,7 +126,7 @@ static bool add_product(tsm_encoding *encoding, const size_t *sizes, size_t coun
 
 /* Hardware feels products: the threads in a block, a tile's area, a thread's registers. Which of
  * them mean anything is left to the fit. */
-static bool describe_products(tsm_encoding *encoding) {
+static bool describe_products(tsm_space_encoding *encoding) {
     size_t sizes[TSM_MAX_PARAMETERS], count = 0;
     for (size_t p = 0; p < encoding->parameters->count; p++)
         if (span_of_size(encoding, p) > 0) sizes[count++] = p;
@@ -139,7 +140,7 @@ static bool describe_products(tsm_encoding *encoding) {
     return add_product(encoding, sizes, count, weight_all_sizes);
 }
 
-tsm_status tsm_encoding_create(tsm_encoding *encoding, const tsm_parameters *parameters,
+tsm_status tsm_encoding_create(tsm_space_encoding *encoding, const tsm_parameters *parameters,
                                tsm_error *error) {
     encoding->parameters = parameters;
     for (size_t t = 0; t < TSM_COUNT(shared_terms); t++)
@@ -154,11 +155,11 @@ tsm_status tsm_encoding_create(tsm_encoding *encoding, const tsm_parameters *par
     return describe_products(encoding) ? TSM_OK : tsm_fail_memory(error);
 }
 
-void tsm_encoding_free(tsm_encoding *encoding) {
+void tsm_encoding_free(tsm_space_encoding *encoding) {
     tsm_arena_free(&encoding->arena);
 }
 
-void tsm_encode(const tsm_encoding *encoding, const tsm_config *config, float *point) {
+void tsm_encode(const tsm_space_encoding *encoding, const tsm_config *config, float *point) {
     for (size_t i = 0; i < encoding->kernel.input_count; i++) point[i * TSM_BLOCK] = i == INPUT_ONE;
     for (size_t i = 0; i < encoding->feature_count; i++) {
         const tsm_feature *feature = &encoding->features[i];
@@ -166,7 +167,7 @@ void tsm_encode(const tsm_encoding *encoding, const tsm_config *config, float *p
     }
 }
 
-size_t tsm_encoding_odd_values(const tsm_encoding *encoding, const tsm_config *config) {
+size_t tsm_encoding_odd_values(const tsm_space_encoding *encoding, const tsm_config *config) {
     float count = 0;
     for (size_t i = 0; i < encoding->feature_count; i++) {
         const tsm_feature *feature = &encoding->features[i];

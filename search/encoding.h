@@ -17,7 +17,7 @@ typedef struct tsm_feature {
     float *of_value;
 } tsm_feature;
 
-typedef struct tsm_encoding {
+typedef struct tsm_space_encoding {
     const tsm_parameters *parameters;
     tsm_axis axes[TSM_MAX_PARAMETERS];
     size_t varied[TSM_MAX_PARAMETERS], varied_count; /* parameters with more than one value */
@@ -26,18 +26,18 @@ typedef struct tsm_encoding {
     tsm_kernel kernel;    /* over these inputs, with the usual weights */
     size_t first_product; /* the terms of products come last */
     tsm_arena arena;
-} tsm_encoding;
+} tsm_space_encoding;
 
 /* The encoding starts zeroed, and is freed even when this fails. */
-tsm_status tsm_encoding_create(tsm_encoding *encoding, const tsm_parameters *parameters,
+tsm_status tsm_encoding_create(tsm_space_encoding *encoding, const tsm_parameters *parameters,
                                tsm_error *error);
-void tsm_encoding_free(tsm_encoding *encoding);
+void tsm_encoding_free(tsm_space_encoding *encoding);
 
 /* Writes a point's inputs. */
-void tsm_encode(const tsm_encoding *encoding, const tsm_config *config, float *point);
+void tsm_encode(const tsm_space_encoding *encoding, const tsm_config *config, float *point);
 
 /* How many of the values are odd: above zero and not a power of two, in a parameter that offers
  * both kinds. */
-size_t tsm_encoding_odd_values(const tsm_encoding *encoding, const tsm_config *config);
+size_t tsm_encoding_odd_values(const tsm_space_encoding *encoding, const tsm_config *config);
 
 #endif

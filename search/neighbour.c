@@ -5,7 +5,7 @@
 enum { MOST_REPAIRS = 8 };
 
 /* Half of the moves are short, on a logarithmic scale, so that long lists are searched finely. */
-static void change_one(const tsm_encoding *encoding, tsm_random *random, tsm_config *config) {
+static void change_one(const tsm_space_encoding *encoding, tsm_random *random, tsm_config *config) {
     const size_t p = encoding->varied[tsm_random_below(random, encoding->varied_count)];
     const size_t count = encoding->parameters->items[p].count;
     const tsm_axis *axis = &encoding->axes[p];
@@ -19,8 +19,8 @@ static void change_one(const tsm_encoding *encoding, tsm_random *random, tsm_con
     config->index[p] = axis->sorted[to];
 }
 
-bool tsm_step_to_neighbour(const tsm_space *space, const tsm_encoding *encoding, tsm_random *random,
-                           tsm_config *config) {
+bool tsm_step_to_neighbour(const tsm_space *space, const tsm_space_encoding *encoding,
+                           tsm_random *random, tsm_config *config) {
     if (!encoding->varied_count) return false;
     do change_one(encoding, random, config);
     while (tsm_random_unit(random) < 1.0 / 3);

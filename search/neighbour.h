@@ -6,7 +6,7 @@
 #include "tuner/model/space.h"
 
 /* Changes one parameter or a few. Returns false if a bounded effort reached nothing valid. */
-bool tsm_step_to_neighbour(const tsm_space *space, const tsm_encoding *encoding, tsm_random *random,
-                           tsm_config *config);
+bool tsm_step_to_neighbour(const tsm_space *space, const tsm_space_encoding *encoding,
+                           tsm_random *random, tsm_config *config);
 
 #endif

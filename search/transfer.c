@@ -45,8 +45,8 @@ static bool is_time(double time) {
 }
 
 /* Thins the observations to `limit`, and writes them to the model's points and `results`. */
-static size_t load(tsm_prior_model *source, const tsm_encoding *encoding, const tsm_prior *prior,
-                   size_t limit, tsm_random *random, double *results) {
+static size_t load(tsm_prior_model *source, const tsm_space_encoding *encoding,
+                   const tsm_prior *prior, size_t limit, tsm_random *random, double *results) {
     tsm_rank(source->ranked, prior->count);
     const size_t count = tsm_thin(source->ranked, prior->count, limit, random);
     for (size_t i = 0; i < count; i++) {
@@ -57,7 +57,7 @@ static size_t load(tsm_prior_model *source, const tsm_encoding *encoding, const 
     return count;
 }
 
-static tsm_status learn(tsm_prior_model *source, const tsm_encoding *encoding,
+static tsm_status learn(tsm_prior_model *source, const tsm_space_encoding *encoding,
                         const tsm_prior *prior, tsm_random *random, tsm_error *error) {
     tsm_gp *model = &source->model;
     double results[TSM_GP_LIMIT];
@@ -115,7 +115,7 @@ static void adapt_kernel(tsm_transfer *transfer) {
                                           share * slope_variance, share * usual_slope});
 }
 
-tsm_status tsm_transfer_create(tsm_transfer *transfer, const tsm_encoding *encoding,
+tsm_status tsm_transfer_create(tsm_transfer *transfer, const tsm_space_encoding *encoding,
                                const tsm_prior *priors, size_t prior_count, tsm_random *random,
                                tsm_error *error) {
     transfer->encoding = encoding;

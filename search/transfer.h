@@ -10,7 +10,7 @@
 enum { TSM_MAX_SOURCES = 8, TSM_MAX_LEADERS = 64 };
 
 typedef struct tsm_transfer {
-    const tsm_encoding *encoding;
+    const tsm_space_encoding *encoding;
     struct tsm_prior_model *sources;
     size_t count;
     tsm_code_inputs code; /* its owner may create it, on `kernel`, before any point is encoded */
@@ -19,7 +19,7 @@ typedef struct tsm_transfer {
 
 /* Uses the first TSM_MAX_SOURCES priors that have anything to say. The transfer starts zeroed, and
  * is freed even when this fails. */
-tsm_status tsm_transfer_create(tsm_transfer *transfer, const tsm_encoding *encoding,
+tsm_status tsm_transfer_create(tsm_transfer *transfer, const tsm_space_encoding *encoding,
                                const tsm_prior *priors, size_t prior_count, tsm_random *random,
                                tsm_error *error);
 void tsm_transfer_free(tsm_transfer *transfer);
