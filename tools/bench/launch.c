@@ -1,27 +1,32 @@
 /* The host's cost of tsm_choice_launch beside a bare cuLaunchKernel of the same function.
  *
- *     bench_launch DB KERNEL SHAPE       such as: bench_launch tilesmith.db transpose n=128
+ *     bench_launch DB KERNEL SHAPE [LIBRARY]    such as: bench_launch tilesmith.db transpose n=128
  *
+ * LIBRARY is another release's libtilesmith.so, which is timed too and must be able to read DB.
  * Choose a small shape, so that the GPU keeps up. The ways take turns in short batches, so that
  * drift in the clocks reaches all alike. */
 #include <stdio.h>
 
-#include <tilesmith.h>
-
-#include "tools/bench/bench.h"
-#include "tools/examples/gpu_memory.h"
+#include "tools/bench/library.h"
 #include "tuner/base/clock.h"
 #include "tuner/model/spec.h"
 
-enum { ROUNDS = 601, BATCH = 100, BARE = 0, LIBRARY, WITH_LOOKUP, WAYS };
+enum { ROUNDS = 601, BATCH = 100 };
+enum { BARE, LIBRARY, WITH_LOOKUP, OTHER, OTHER_WITH_LOOKUP, WAYS };
 
-typedef struct bench {
+/* A library, with its own store and choice. */
+typedef struct client {
+    library calls;
     tsm_store *store;
     const tsm_gpu *gpu;
+    tsm_choice choice;
+} client;
+
+typedef struct bench {
+    client own, other;
     const char *kernel;
     tsm_extent shape[TSM_MAX_DIMENSIONS];
     size_t count;
-    tsm_choice choice;
     void *function, *stream, *arguments[TSM_MAX_ARGUMENTS];
     union {
         void *address;
@@ -33,23 +38,34 @@ typedef struct bench {
     tsm_message why;
 } bench;
 
+static void open_client(bench *run, library calls, const char *path, client *self) {
+    self->calls = calls;
+    require(!calls.store_open(path, 0, &self->store, &run->why) &&
+                !calls.gpu_detect(self->store, 0, &self->gpu, &run->why),
+            run->why.text);
+    if (self == &run->own)
+        tsm_lookup_explain(self->store, run->kernel, self->gpu, run->shape, run->count, &run->why);
+    else
+        snprintf(run->why.text, sizeof run->why.text, "the other library finds no winner");
+    require(
+        !calls.lookup(self->store, run->kernel, self->gpu, run->shape, run->count, &self->choice),
+        run->why.text);
+}
+
 static void prepare(bench *run) {
+    const tsm_choice *choice = &run->own.choice;
     gpu_memory memory;
     int (*create_stream)(void **, unsigned);
-    require(!tsm_gpu_detect(run->store, 0, &run->gpu, &run->why), run->why.text);
-    tsm_lookup_explain(run->store, run->kernel, run->gpu, run->shape, run->count, &run->why);
-    require(!tsm_lookup(run->store, run->kernel, run->gpu, run->shape, run->count, &run->choice) &&
-                !tsm_choice_load(&run->choice, &run->function, &run->why),
-            run->why.text);
-    require(gpu_memory_open(&memory, tsm_gpu_arch(run->gpu)) &&
+    require(!tsm_choice_load(choice, &run->function, &run->why), run->why.text);
+    require(gpu_memory_open(&memory, tsm_gpu_arch(run->own.gpu)) &&
                 gpu_find(memory.library, "cuLaunchKernel", &run->launch) &&
                 gpu_find(memory.library, "cuStreamSynchronize", &run->synchronize) &&
                 gpu_find(memory.library, "cuStreamCreate", &create_stream) &&
                 !create_stream(&run->stream, 1),
             "this needs an NVIDIA GPU");
     tsm_operand operand;
-    for (size_t i = 0; i < run->choice.argument_count; i++) {
-        tsm_choice_operand(&run->choice, i, &operand);
+    for (size_t i = 0; i < choice->argument_count; i++) {
+        tsm_choice_operand(choice, i, &operand);
         require(operand.kind < TSM_OPERAND_SCRATCH, "choose a kernel of buffers and scalars alone");
         run->arguments[i] = &run->values[i];
         run->values[i].number = operand.value;
@@ -60,20 +76,22 @@ static void prepare(bench *run) {
 
 /* Nanoseconds a launch. */
 static double time_batch(bench *run, int way) {
-    tsm_choice *choice = &run->choice;
+    client *self = way < OTHER ? &run->own : &run->other;
+    tsm_choice *choice = &self->choice;
     const uint32_t *grid = choice->grid, *block = choice->block;
     int failed = run->synchronize(run->stream);
     const double start = tsm_now();
     for (int i = 0; i < BATCH; i++) {
-        if (way == WITH_LOOKUP)
-            failed |= tsm_lookup(run->store, run->kernel, run->gpu, run->shape, run->count, choice);
+        if (way == WITH_LOOKUP || way == OTHER_WITH_LOOKUP)
+            failed |= self->calls.lookup(self->store, run->kernel, self->gpu, run->shape,
+                                         run->count, choice);
         if (way == BARE)
             failed |=
                 run->launch(run->function, grid[0], grid[1], grid[2], block[0], block[1], block[2],
                             choice->shared_bytes, run->stream, run->arguments, NULL);
         else
-            failed |= tsm_choice_launch(choice, run->stream, run->arguments, choice->argument_count,
-                                        NULL);
+            failed |= self->calls.choice_launch(choice, run->stream, run->arguments,
+                                                choice->argument_count, NULL);
     }
     const double seconds = tsm_now() - start;
     require(!failed, "a launch failed");
@@ -82,30 +100,34 @@ static double time_batch(bench *run, int way) {
 
 int main(int argc, char **argv) {
     static const char *const names[WAYS] = {"cuLaunchKernel", "tsm_choice_launch",
-                                            "tsm_lookup and tsm_choice_launch"};
+                                            "tsm_lookup and tsm_choice_launch",
+                                            "the other's launch", "the other's lookup and launch"};
     static double times[WAYS][ROUNDS], ratios[WAYS][ROUNDS];
     static bench run;
     static tsm_arena arena;
     tsm_settings shape;
-    require(argc == 4 && !tsm_settings_parse(argv[3], &arena, &shape, NULL) &&
+    require((argc == 4 || argc == 5) && !tsm_settings_parse(argv[3], &arena, &shape, NULL) &&
                 shape.count <= TSM_MAX_DIMENSIONS,
-            "usage: bench_launch DB KERNEL SHAPE");
+            "usage: bench_launch DB KERNEL SHAPE [LIBRARY]");
     for (const tsm_setting *item = shape.items; run.count < shape.count; item++)
         run.shape[run.count++] = (tsm_extent){item->name, item->value.number, item->value.word};
     run.kernel = argv[2];
-    require(!tsm_store_open(argv[1], 0, &run.store, &run.why), run.why.text);
+    open_client(&run, linked_library, argv[1], &run.own);
+    if (argc == 5) open_client(&run, load_library(argv[4]), argv[1], &run.other);
+    const int ways = argc == 5 ? WAYS : OTHER;
     prepare(&run);
     for (int round = 0; round < ROUNDS; round++) {
-        for (int turn = 0; turn < WAYS; turn++)
-            times[(round + turn) % WAYS][round] = time_batch(&run, (round + turn) % WAYS);
-        for (int way = 0; way < WAYS; way++)
+        for (int turn = 0; turn < ways; turn++)
+            times[(round + turn) % ways][round] = time_batch(&run, (round + turn) % ways);
+        for (int way = 0; way < ways; way++)
             ratios[way][round] = times[way][round] / times[BARE][round];
     }
-    printf("%s, medians of %d batches of %d launches\n", tsm_gpu_name(run.gpu), ROUNDS, BATCH);
-    for (int way = 0; way < WAYS; way++)
-        printf("%-34s %6.0f ns  %+5.1f%%\n", names[way], median(times[way], ROUNDS),
+    printf("%s, medians of %d batches of %d launches\n", tsm_gpu_name(run.own.gpu), ROUNDS, BATCH);
+    for (int way = 0; way < ways; way++)
+        printf("%-34s %8.1f ns  %+5.1f%%\n", names[way], median(times[way], ROUNDS),
                100 * median(ratios[way], ROUNDS) - 100);
     require(!run.synchronize(run.stream), "a kernel failed");
-    tsm_store_close(run.store);
+    tsm_store_close(run.own.store);
+    if (argc == 5) run.other.calls.store_close(run.other.store);
     return 0;
 }

@@ -1,25 +1,26 @@
 /* The cost of libtilesmith's lookups beside a prepared SQLite query, and of opening a database.
  *
- *     bench_lookup FOLDER        where it may keep its made-up databases
- *     bench_lookup FOLDER --covered    the rows for covered ranges alone
+ *     bench_lookup FOLDER                     where it may keep its made-up databases
+ *     bench_lookup FOLDER --covered           the rows for covered ranges alone
+ *     bench_lookup FOLDER --beside LIBRARY    times as shares of those of another libtilesmith.so
  *
  * Times are the thread's CPU time, and medians of several rounds. */
 #include <malloc.h>
 #include <sqlite3.h>
 #include <unistd.h>
 
-#include <tilesmith.h>
-
 #include "db/region.h"
 #include "tests/db/sample.h"
-#include "tools/bench/bench.h"
-
+#include "tools/bench/library.h"
 #include "tuner/base/random.h"
 
 #define KERNEL "transpose"
 
-enum { ROUNDS = 11, COLUMNS = 40, CODE_BYTES = 16384, SHAPES = 64, NEW_SHAPES = 4000 };
+enum { ROUNDS = 11, PAIRS = 101, COLUMNS = 40, CODE_BYTES = 16384, SHAPES = 64, NEW_SHAPES = 4000 };
 enum { CALLS = 400000 };
+
+/* By the library that reads them, and then of four dimensions or of two. */
+static const char *const paths[2][2] = {{"lookup.db", "narrow.db"}, {"lookup-1.db", "narrow-1.db"}};
 
 /* Winners lie on a grid of m and n. Their tiles differ, so that the nearest often does not fit. */
 static void make_database(const char *path, int winners, int binaries, bool own_tiles,
@@ -83,11 +84,11 @@ typedef struct opened {
     const tsm_gpu *gpu;
 } opened;
 
-static opened open_store(const char *path, unsigned flags) {
+static opened open_store(const library *calls, const char *path, unsigned flags) {
     opened result;
     tsm_message why;
-    require(!tsm_store_open(path, flags, &result.store, &why) &&
-                !tsm_gpu_named(result.store, "sm_90", "Made-up GPU", 100, &result.gpu, &why),
+    require(!calls->store_open(path, flags, &result.store, &why) &&
+                !calls->gpu_named(result.store, "sm_90", "Made-up GPU", 100, &result.gpu, &why),
             why.text);
     return result;
 }
@@ -116,36 +117,61 @@ typedef struct way {
     size_t dimensions;
 } way;
 
-static double time_lookups(way how, const workload *work, int calls, uint32_t match) {
-    double times[ROUNDS];
-    const int mask = calls > work->count ? work->count - 1 : -1;
-    const char *path = how.dimensions == 4 ? "lookup.db" : "narrow.db";
+typedef struct row {
+    const workload *work;
+    int calls;
+    uint32_t match;
+} row;
+
+/* The library that --beside names. It reads copies of the databases in format 1. */
+static library other;
+
+static double time_round(const library *calls, way how, row asked) {
+    const workload *work = asked.work;
+    const int mask = asked.calls > work->count ? work->count - 1 : -1;
     const char *text[] = {KERNEL, "n", "m", "dtype", "f32", "radius"};
     char copies[TSM_COUNT(text)][16];
     for (size_t i = 0; i < TSM_COUNT(text) && how.copies_strings; i++)
         text[i] = memcpy(copies[i], text[i], strlen(text[i]) + 1);
-    for (int round = 0; round < ROUNDS; round++) {
-        const opened db = open_store(path, how.flags);
-        tsm_extent shape[] = {{text[1]}, {text[2]}, {text[3], 0, text[4]}, {text[5], 0}};
-        const tsm_query *query;
-        tsm_choice choice = {0};
-        uint32_t wrong =
-            tsm_query_prepare(db.store, text[0], db.gpu, shape, how.dimensions, &query, NULL);
-        const double start = cpu_seconds();
-        for (int i = 0; i < calls; i++) {
-            const int64_t n = shape[0].value = work->n[i & mask],
-                          m = shape[1].value = work->m[i & mask];
-            if (how.is_prepared)
-                tsm_query_lookup(query, (int64_t[]){n, m, 0}, &choice);
-            else
-                tsm_lookup(db.store, text[0], db.gpu, shape, how.dimensions, &choice);
-            wrong |= choice.match ^ match;
-        }
-        times[round] = (cpu_seconds() - start) * 1e9 / calls;
-        require(!wrong, "a lookup gave the wrong kind of match");
-        tsm_store_close(db.store);
+    const opened db = open_store(calls, paths[calls == &other][how.dimensions == 2], how.flags);
+    tsm_extent shape[] = {{text[1]}, {text[2]}, {text[3], 0, text[4]}, {text[5], 0}};
+    const tsm_query *query;
+    tsm_choice choice = {0};
+    uint32_t wrong =
+        calls->query_prepare(db.store, text[0], db.gpu, shape, how.dimensions, &query, NULL);
+    const double start = cpu_seconds();
+    for (int i = 0; i < asked.calls; i++) {
+        const int64_t n = shape[0].value = work->n[i & mask],
+                      m = shape[1].value = work->m[i & mask];
+        if (how.is_prepared)
+            calls->query_lookup(query, (int64_t[]){n, m, 0}, &choice);
+        else
+            calls->lookup(db.store, text[0], db.gpu, shape, how.dimensions, &choice);
+        wrong |= choice.match ^ asked.match;
     }
+    const double seconds = cpu_seconds() - start;
+    require(!wrong, "a lookup gave the wrong kind of match");
+    calls->store_close(db.store);
+    return seconds * 1e9 / asked.calls;
+}
+
+static double time_lookups(way how, row asked) {
+    double times[ROUNDS];
+    for (int round = 0; round < ROUNDS; round++)
+        times[round] = time_round(&linked_library, how, asked);
     return median(times, ROUNDS);
+}
+
+/* The two go first in turn. */
+static double share_of_others_time(way how, row asked) {
+    const library *const both[] = {&linked_library, &other};
+    double shares[PAIRS], times[2];
+    for (int pair = 0; pair < PAIRS; pair++) {
+        for (int turn = pair; turn < pair + 2; turn++)
+            times[turn % 2] = time_round(both[turn % 2], how, asked);
+        shares[pair] = times[0] / times[1];
+    }
+    return median(shares, PAIRS);
 }
 
 /* The peer at its best: exact shapes only, through the key's index, its text made beforehand, and
@@ -187,23 +213,37 @@ static void report_row(const char *title, unsigned flags, const workload *work, 
                         {flags, false, true, 2},
                         {flags, false, true, 4}};
     printf("%-44s", title);
+    const row asked = {work, calls, match};
     for (size_t i = 0; i < TSM_COUNT(ways); i++)
-        printf("%13.1f", time_lookups(ways[i], work, calls, match));
+        if (other.lookup)
+            printf("%13.2f", share_of_others_time(ways[i], asked));
+        else
+            printf("%13.1f", time_lookups(ways[i], asked));
     printf("\n");
 }
 
 static void make_databases(bool own_tiles) {
-    make_database("lookup.db", 1000, 200, own_tiles, false);
-    make_database("narrow.db", 1000, 200, own_tiles, true);
+    for (int is_narrow = 0; is_narrow < 2; is_narrow++) {
+        const char *path = paths[0][is_narrow];
+        size_t count;
+        tsm_error error;
+        make_database(path, 1000, 200, own_tiles, is_narrow);
+        if (other.lookup)
+            require(
+                !tsm_db_publish(path, &(tsm_db_filter){0}, paths[1][is_narrow], 1, &count, &error),
+                error.message);
+    }
 }
 
 static void report_lookups(void) {
     static workload work;
     make_databases(false);
-    printf("%-44s%13s%13s%13s%13s%13s\n", "ns among 1,000 winners, by dimensions", "prepared, 4",
-           "literals, 2", "literals, 4", "copies, 2", "copies, 4");
+    printf("%-44s%13s%13s%13s%13s%13s\n",
+           other.lookup ? "share of the other's time, by dimensions"
+                        : "ns among 1,000 winners, by dimensions",
+           "prepared, 4", "literals, 2", "literals, 4", "copies, 2", "copies, 4");
     make_workload(&work, SHAPES, 0);
-    printf("%-44s%13.1f\n", "SQLite query, exact", time_sqlite(&work, 10000));
+    if (!other.lookup) printf("%-44s%13.1f\n", "SQLite query, exact", time_sqlite(&work, 10000));
     report_row("64 exact shapes in turn", 0, &work, CALLS, TSM_MATCH_EXACT);
     make_workload(&work, SHAPES, 8);
     report_row("64 nearest shapes in turn", 0, &work, CALLS, TSM_MATCH_NEAREST);
@@ -214,6 +254,7 @@ static void report_lookups(void) {
     report_row("a new shape", 0, &work, NEW_SHAPES, TSM_MATCH_NEAREST);
     for (int i = 0; i < NEW_SHAPES; i++) work.n[i]++;
     report_row("a new shape that none of 200 binaries fits", 0, &work, NEW_SHAPES, TSM_MATCH_NONE);
+    if (other.lookup) return; /* format 1 takes no winner whose tile breaks its own constraint */
     make_databases(true);
     report_row("the same, each with a tile of its own", 0, &work, NEW_SHAPES / 16, TSM_MATCH_NONE);
 }
@@ -238,7 +279,7 @@ static size_t allocated_bytes(void) {
 static int open_once(const char *path) {
     const size_t before = allocated_bytes();
     const double start = cpu_seconds();
-    const opened db = open_store(path, 0);
+    const opened db = open_store(&linked_library, path, 0);
     printf("%f %f\n", (cpu_seconds() - start) * 1e3, (double)(allocated_bytes() - before) / 1e6);
     tsm_store_close(db.store);
     return 0;
@@ -260,17 +301,23 @@ static void report_opening(int winners, int binaries) {
            winners, binaries, median(times, ROUNDS), megabytes);
 }
 
-int main(int argc, char **argv) {
-    if (argc == 3 && !strcmp(argv[1], "--open")) return open_once(argv[2]);
-    const bool only_covered = argc == 3 && !strcmp(argv[2], "--covered");
-    require((argc == 2 || only_covered) && !chdir(argv[1]),
-            "usage: bench_lookup FOLDER [--covered]");
-    if (!only_covered) report_lookups();
-    report_covered_lookups();
-    if (only_covered) return unlink("lookup.db") || unlink("narrow.db");
+static void report_openings(void) {
     report_opening(1000, 50);
     report_opening(10000, 500);
     report_opening(100000, 5000);
     report_opening(10000, 10000);
-    return unlink("lookup.db") || unlink("narrow.db");
+}
+
+int main(int argc, char **argv) {
+    if (argc == 3 && !strcmp(argv[1], "--open")) return open_once(argv[2]);
+    const bool only_covered = argc == 3 && !strcmp(argv[2], "--covered");
+    const bool is_beside = argc == 4 && !strcmp(argv[2], "--beside");
+    if (is_beside) other = load_library(argv[3]);
+    require((argc == 2 || only_covered || is_beside) && !chdir(argv[1]),
+            "usage: bench_lookup FOLDER [--covered | --beside LIBRARY]");
+    if (!only_covered) report_lookups();
+    if (!is_beside) report_covered_lookups();
+    if (argc == 2) report_openings();
+    for (int i = 0; i < 4; i++) unlink(paths[i / 2][i % 2]);
+    return 0;
 }
