@@ -12,6 +12,13 @@ typedef struct tsm_build {
     tsm_value *values; /* in the order of the recipe's parameters */
     tsm_image *image;  /* or NULL */
     uint16_t member;   /* of the last build set to take it, while the index is arranged */
+    bool takes_arguments_as_given; /* in a plain launch: none is a struct, or has to be cleared */
 } tsm_build;
+
+/* Whether the library zeroes the argument before each call. */
+static inline bool tsm_is_cleared(const tsm_argument *argument) {
+    return argument->role == TSM_ROLE_SCRATCH && argument->kind == TSM_ARGUMENT_BUFFER &&
+           !argument->pointers.expr && tsm_fill_is_zero(&argument->fill);
+}
 
 #endif

@@ -34,8 +34,9 @@ void tsm_fit_gpu(const tsm_build *build, const tsm_gpu *gpu, int64_t compute_uni
 
 void tsm_fit_choice(const tsm_choice *choice, tsm_call *call) {
     const tsm_build *build = choice->internal.build;
-    tsm_fit_gpu(build, choice->internal.gpu, choice->internal.compute_units, call);
-    memcpy(call->slots + TSM_SLOT_DIMENSIONS, choice->internal.shape,
+    const tsm_choice *whole = choice->internal.remembered ? choice->internal.remembered : choice;
+    tsm_fit_gpu(build, choice->internal.gpu, whole->internal_compute_units, call);
+    memcpy(call->slots + TSM_SLOT_DIMENSIONS, whole->internal.shape,
            build->recipe->dimension_count * sizeof *call->slots);
     tsm_fit_parameters(build, call);
 }

@@ -25,8 +25,8 @@ static tsm_launch first_launch(const tsm_choice *choice) {
         {grid[0], grid[1], grid[2]}, {block[0], block[1], block[2]}, choice->shared_bytes};
 }
 
-static tsm_status launch_step(void *user, size_t step, const tsm_launch *launch, void **arguments,
-                              tsm_error *error) {
+static inline tsm_status launch_step(void *user, size_t step, const tsm_launch *launch,
+                                     void **arguments, tsm_error *error) {
     tsm_ready_choice *ready = user;
     tsm_function *function;
     TSM_TRY(tsm_ready_function(ready, step, launch, &function, error));
@@ -42,11 +42,6 @@ static tsm_status encode_tensor_map(void *user, const tsm_tensor_map *map, tsm_a
 }
 
 /* ---- Scratch memory ---- */
-
-static bool is_cleared(const tsm_argument *argument) {
-    return argument->role == TSM_ROLE_SCRATCH && argument->kind == TSM_ARGUMENT_BUFFER &&
-           !argument->pointers.expr && tsm_fill_is_zero(&argument->fill);
-}
 
 static size_t bytes_of(const tsm_call *call, size_t index) {
     tsm_buffer_size size = {0};
@@ -80,7 +75,7 @@ static tsm_status clear_scratch(tsm_ready_choice *ready, const call_frame *frame
                                 tsm_error *error) {
     const tsm_operation *operation = frame->call.operation;
     for (size_t i = 0; i < operation->argument_count; i++) {
-        if (!frame->given[i] || !is_cleared(&operation->arguments[i])) continue;
+        if (!frame->given[i] || !tsm_is_cleared(&operation->arguments[i])) continue;
         const size_t bytes = bytes_of(&frame->call, i);
         tsm_address address;
         memcpy(&address, frame->given[i], sizeof address);
@@ -118,8 +113,10 @@ static tsm_status queue(tsm_ready_choice *ready, call_frame *frame, tsm_error *e
                             &launcher, error);
 }
 
-static tsm_status complete_and_queue(tsm_ready_choice *ready, void *const *arguments, size_t count,
-                                     tsm_error *error) {
+/* Its frame is large, and must not become that of every launch. */
+__attribute__((noinline)) static tsm_status complete_and_queue(tsm_ready_choice *ready,
+                                                               void *const *arguments, size_t count,
+                                                               tsm_error *error) {
     call_frame frame;
     tsm_address scratch = 0;
     TSM_TRY(take_arguments(ready->choice, arguments, count, &frame, error));
@@ -133,12 +130,10 @@ static tsm_status complete_and_queue(tsm_ready_choice *ready, void *const *argum
 
 /* Whether the arguments can go to the kernel as they are, with nothing to work out. */
 static bool is_complete(const tsm_choice *choice, void *const *arguments, size_t count) {
-    const tsm_operation *operation = operation_of(choice);
-    bool complete = choice->is_plain && count >= operation->plain_count;
-    for (size_t i = 0; complete && i < operation->plain_count; i++) {
-        const tsm_argument *argument = &operation->arguments[i];
-        complete = arguments[i] && argument->kind != TSM_ARGUMENT_STRUCT && !is_cleared(argument);
-    }
+    const tsm_build *build = choice->internal.build;
+    const size_t plain_count = build->recipe->operation.plain_count;
+    bool complete = choice->is_plain && build->takes_arguments_as_given && count >= plain_count;
+    for (size_t i = 0; complete && i < plain_count; i++) complete = arguments[i];
     return complete;
 }
 

@@ -81,6 +81,14 @@ static tsm_status parse_in_order(const loader *load, const char *text, const cha
     return matches ? TSM_OK : fail_damaged(load, "a winner does not match its recipe", error);
 }
 
+static bool takes_arguments_as_given(const tsm_operation *operation) {
+    for (size_t i = 0; i < operation->plain_count; i++) {
+        const tsm_argument *argument = &operation->arguments[i];
+        if (argument->kind == TSM_ARGUMENT_STRUCT || tsm_is_cleared(argument)) return false;
+    }
+    return true;
+}
+
 static tsm_status make_build(loader *load, const tsm_recipe *recipe, const char *config,
                              tsm_image *image, tsm_build **made, tsm_error *error) {
     tsm_arena *arena = &load->index->arena;
@@ -89,6 +97,7 @@ static tsm_status make_build(loader *load, const tsm_recipe *recipe, const char 
     *build = (tsm_build){recipe, tsm_arena_copy(arena, config),
                          tsm_arena_array(arena, recipe->parameter_count, sizeof(tsm_value)), image};
     if (!build->config || !build->values) return tsm_fail_memory(error);
+    build->takes_arguments_as_given = takes_arguments_as_given(&recipe->operation);
     *made = build;
     return parse_in_order(load, config, recipe->parameters, recipe->parameter_count, arena,
                           build->values, error);

@@ -24,13 +24,12 @@ INLINE tsm_result conclude(const tsm_store *store, _Atomic uint64_t *misses, uin
     return match == TSM_MATCH_NONE ? TSM_NO_MATCH : TSM_SUCCESS;
 }
 
-/* Few shapes have more than four dimensions, and a copy of a fixed size is quickest. */
-INLINE tsm_result recall(const tsm_store *store, tsm_memo_record *record, size_t count,
-                         bool wants_default, tsm_choice *choice) {
-    memcpy(choice, &record->choice, offsetof(tsm_choice, internal.shape[4]));
+/* The shape and the compute units are left in the record, to which `internal.remembered` points. */
+INLINE tsm_result recall(const tsm_store *store, tsm_memo_record *record, bool wants_default,
+                         tsm_choice *choice) {
+    memcpy(choice, &record->choice, offsetof(tsm_choice, internal.shape));
     memcpy(&choice->is_plain, &record->choice.is_plain,
-           offsetof(tsm_choice, reserved) - offsetof(tsm_choice, is_plain));
-    if (count > 4) choice->internal = record->choice.internal;
+           offsetof(tsm_choice, internal_compute_units) - offsetof(tsm_choice, is_plain));
     return conclude(store, &record->misses, record->choice.match, wants_default);
 }
 
@@ -53,6 +52,7 @@ static tsm_result ask_first(const tsm_store *store, const tsm_digest *digest,
 INLINE bool is_same_word(const char *kept, const char *given) {
     if (__builtin_expect(kept == given, 1)) return true;
     if (!kept || !given) return false;
+#pragma GCC unroll 8
     for (; *kept == *given; kept++, given++)
         if (!*kept) return true;
     return false;
@@ -120,7 +120,7 @@ INLINE tsm_result ask(const tsm_store *store, tsm_question question, tsm_choice 
             atomic_load_explicit(tsm_memo_slot(memo, place), memory_order_acquire);
         if (!record) break;
         if (answers(record, digest, question))
-            return recall(store, record, question.count, question.wants_default, choice);
+            return recall(store, record, question.wants_default, choice);
     }
     return ask_first_by_name(store, question.kernel, question.gpu, question.shape, question.count,
                              question.wants_default, choice);
@@ -161,8 +161,7 @@ tsm_result tsm_query_lookup(const tsm_query *query, const int64_t *numbers, tsm_
         if (record->digest.head != (uintptr_t)query || record->digest.kind) continue;
         size_t same = 0;
         while (same < count && record->shape[same].value == numbers[same]) same++;
-        if (same == count)
-            return recall(query->store, record, query->question.count, false, choice);
+        if (same == count) return recall(query->store, record, false, choice);
     }
     return ask_first_prepared(query, numbers, hash, choice);
 }

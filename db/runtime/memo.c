@@ -36,6 +36,7 @@ tsm_memo_record *tsm_memo_add(tsm_memo *memo, const tsm_digest *digest,
     tsm_memo_record *record = take_room(memo, sizeof *record + tsm_question_size(question));
     if (!record) return NULL;
     record->choice = *choice;
+    record->choice.internal.remembered = &record->choice;
     record->question = tsm_question_copy(question, literals, record->shape);
     record->digest = *digest;
     atomic_init(&record->misses, 0);

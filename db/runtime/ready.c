@@ -17,14 +17,6 @@ static void end_loading(tsm_ready_choice *ready, int mode) {
 
 /* ---- Code ---- */
 
-static tsm_loaded_image *find_loaded(const tsm_ready_choice *ready, tsm_image *image) {
-    tsm_loaded_image *loaded = atomic_load_explicit(&image->loaded, memory_order_acquire);
-    while (loaded && (loaded->context_identity != ready->context_identity ||
-                      loaded->driver != ready->gpu->driver))
-        loaded = loaded->next;
-    return loaded;
-}
-
 static tsm_status load_module(tsm_ready_choice *ready, const tsm_image *image,
                               tsm_loaded_image *loaded, tsm_error *error) {
     const tsm_driver *driver = loaded->driver;
@@ -41,7 +33,7 @@ static tsm_status load_module(tsm_ready_choice *ready, const tsm_image *image,
 }
 
 static tsm_status add_loaded(tsm_ready_choice *ready, tsm_image *image, tsm_error *error) {
-    if ((ready->loaded = find_loaded(ready, image))) return TSM_OK;
+    if ((ready->loaded = tsm_find_loaded(ready, image))) return TSM_OK;
     tsm_loaded_image *loaded = malloc(sizeof *loaded);
     if (!loaded) return tsm_fail_memory(error);
     *loaded = (tsm_loaded_image){ready->gpu->driver, ready->gpu->context, ready->context_identity,
@@ -54,47 +46,28 @@ static tsm_status add_loaded(tsm_ready_choice *ready, tsm_image *image, tsm_erro
     return status;
 }
 
-static tsm_status enter_context(tsm_ready_choice *ready, tsm_error *error) {
-    const tsm_driver *driver = ready->gpu->driver;
-    if (driver->identify(&ready->context, &ready->context_identity)) return TSM_OK;
-    TSM_TRY(driver->enter(&ready->context, error));
-    if (driver->identify(&ready->context, &ready->context_identity)) return TSM_OK;
-    return tsm_fail(error, TSM_ERROR_DEVICE, "the thread has no usable GPU context");
-}
-
-tsm_status tsm_make_ready(const tsm_choice *choice, void *stream, tsm_ready_choice *ready,
-                          tsm_error *error) {
-    if (!choice || choice->match == TSM_MATCH_NONE || !choice->code)
-        return tsm_fail(error, TSM_ERROR_INPUT, "the choice has no code");
-    tsm_image *image = ((const tsm_build *)choice->internal.build)->image;
-    ready->choice = choice;
-    ready->gpu = choice->internal.gpu;
-    tsm_context *joined = atomic_load_explicit(&ready->gpu->context, memory_order_acquire);
-    if (!joined) TSM_TRY(tsm_gpu_join(ready->gpu, &joined, error));
-    ready->context = *joined;
-    ready->context.stream = stream;
-    TSM_TRY(enter_context(ready, error));
-    if ((ready->loaded = find_loaded(ready, image))) return TSM_OK;
+tsm_status tsm_ready_load(tsm_ready_choice *ready, tsm_image *image, tsm_error *error) {
     const int mode = start_loading(ready);
     const tsm_status status = add_loaded(ready, image, error);
     end_loading(ready, mode);
     return status;
 }
 
+tsm_status tsm_ready_enter(tsm_ready_choice *ready, tsm_error *error) {
+    const tsm_driver *driver = ready->gpu->driver;
+    TSM_TRY(driver->enter(&ready->context, error));
+    if (driver->identify(&ready->context, &ready->context_identity)) return TSM_OK;
+    return tsm_fail(error, TSM_ERROR_DEVICE, "the thread has no usable GPU context");
+}
+
 /* What a function is allowed only grows, so other threads' launches, which read it without the
  * lock, stay valid. */
-tsm_status tsm_ready_function(tsm_ready_choice *ready, size_t step, const tsm_launch *launch,
-                              tsm_function **function, tsm_error *error) {
-    const size_t position = tsm_kernels_before(ready->choice->internal_steps.compiled, step);
-    tsm_loaded_kernel *kernel = &ready->loaded->kernels[position];
-    const uint32_t cluster_blocks = launch->cluster[0] * launch->cluster[1] * launch->cluster[2];
-    *function = kernel->function;
-    if (!*function) return tsm_fail(error, TSM_ERROR_REFUSED, "the stored code lacks a kernel");
-    if (launch->shared_bytes <= kernel->shared_bytes && cluster_blocks <= kernel->cluster_blocks)
-        return TSM_OK;
+tsm_status tsm_ready_allow(tsm_ready_choice *ready, tsm_loaded_kernel *kernel,
+                           const tsm_launch *launch, tsm_error *error) {
+    const uint32_t cluster_blocks = tsm_cluster_blocks(launch);
     const int mode = start_loading(ready);
     const tsm_status status =
-        ready->gpu->driver->prepare(&ready->context, *function, launch, NULL, error);
+        ready->gpu->driver->prepare(&ready->context, kernel->function, launch, NULL, error);
     if (status == TSM_OK && launch->shared_bytes > kernel->shared_bytes)
         kernel->shared_bytes = launch->shared_bytes;
     if (status == TSM_OK && cluster_blocks > kernel->cluster_blocks)

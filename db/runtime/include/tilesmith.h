@@ -140,8 +140,8 @@ typedef struct tsm_choice {
     const char *tuned_shape, *tuned_device;
     double time_us; /* as measured there; 0 for a default */
     struct {
-        const void *build, *gpu;
-        int64_t compute_units, shape[16];
+        const void *build, *gpu, *remembered;
+        int64_t shape[16];
     } internal;
     /* A plain choice is one ordinary launch, which a program can make itself from the members
      * above. Any other needs tsm_choice_launch, and they describe its first launch. */
@@ -149,7 +149,8 @@ typedef struct tsm_choice {
     struct {
         uint32_t first, compiled;
     } internal_steps;
-    uint64_t reserved[6];
+    int64_t internal_compute_units;
+    uint64_t reserved[5];
 } tsm_choice;
 
 /* Finds the winner for a shape, whose `count` extents may be in any order. It prefers the exact
