@@ -2,8 +2,8 @@
 """Measures compile throughput from cold caches, beside another build of tilesmith. It needs no GPU.
 
 Both programs compile the same sample of each template's and test case's configurations, with one
-compile process. They run at the same time and the measure is CPU seconds, so other work on the
-machine slows both alike.
+compile process. They run at the same time on one core, and the measure is CPU seconds, so
+whatever slows that core slows both alike. Two virtual cores can differ in speed by a third.
 """
 
 import argparse
@@ -40,6 +40,20 @@ def compile_sample(
     return used.ru_utime + used.ru_stime, statuses
 
 
+def compare(
+    program: Path, other: Path, spec: Path, target: str, sample: int
+) -> tuple[float, float]:
+    """The CPU seconds a configuration: the other checkout's, and then this program's."""
+    task = (other, spec, target, sample)
+    with ThreadPoolExecutor() as pool:
+        beside = pool.submit(compile_sample, other / "build" / "tilesmith", *task)
+        ours, statuses = compile_sample(program, *task)
+        theirs, their_statuses = beside.result()
+    if statuses != their_statuses:
+        sys.exit(f"{spec}: the two programs differ in what they compiled, or in a status")
+    return theirs / len(statuses), ours / len(statuses)
+
+
 def specs_in(data: Path) -> list[Path]:
     templates = [path for path in sorted(data.glob("configs/*.yaml")) if path.stem != "sweep"]
     return templates + [data / "tests" / "cases" / f"{name}.yaml" for name in CASES]
@@ -53,22 +67,16 @@ def main() -> None:
     parser.add_argument("--sample", type=int, default=31, help="configurations besides the default")
     options = parser.parse_args()
     data = options.other.resolve()
+    os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
     for target in options.target.split(","):
         print(f"{target}: CPU milliseconds a configuration; the other, this one, and the ratio")
         ratios = []
         for spec in specs_in(data):
-            task = (data, spec, target, options.sample)
-            with ThreadPoolExecutor() as pool:
-                other = pool.submit(compile_sample, data / "build" / "tilesmith", *task)
-                ours, statuses = compile_sample(options.program, *task)
-                theirs, their_statuses = other.result()
-            if statuses != their_statuses:
-                sys.exit(f"{spec}: the two programs differ in what they compiled, or in a status")
+            theirs, ours = compare(options.program, data, spec, target, options.sample)
             ratios.append(theirs / ours)
-            each = 1000 / len(statuses)
             name = str(spec.relative_to(data))
             print(
-                f"  {name:28} {theirs * each:7.0f} {ours * each:7.0f} {ratios[-1]:6.2f}", flush=True
+                f"  {name:28} {theirs * 1e3:7.0f} {ours * 1e3:7.0f} {ratios[-1]:6.2f}", flush=True
             )
         print(f"  geometric mean {statistics.geometric_mean(ratios):.2f}")
 
