@@ -266,15 +266,16 @@ static void a_precompiled_header_that_cannot_be_written_fails_no_compile(void **
     require(getrlimit(RLIMIT_FSIZE, &usual) == 0);
     signal(SIGXFSZ, SIG_IGN);
     require(setrlimit(RLIMIT_FSIZE, &(struct rlimit){1 << 20, usual.rlim_max}) == 0);
+    static const char source[] = "#include <cuda_fp16.h>\n__global__ void k(half *x) { *x = 1; }";
     tsm_binary binary;
     const tsm_status status =
-        rig_try_compile(&rig, (tsm_compile_request){.source = "__global__ void k() {}"}, &binary);
+        rig_try_compile(&rig, (tsm_compile_request){.source = source}, &binary);
     setrlimit(RLIMIT_FSIZE, &usual);
     assert_ok(status, &rig.error);
     assert_string_equal(tsm_text_string(&binary.log), "");
     assert_true(binary.compiled);
     tsm_binary_free(&binary);
-    assert_compiles("__global__ void k() {}", (tsm_strings){0});
+    assert_compiles(source, (tsm_strings){0});
 }
 
 #define EVERYWHERE(test) RIG_TEST(test, "gfx942"), RIG_TEST(test, "sm_90"), RIG_TEST(test, "cpu32")

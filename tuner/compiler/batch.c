@@ -7,8 +7,8 @@
 
 /* The requests that may share a unit. */
 typedef struct batch {
-    const tsm_compile_request *requests[TSM_MAX_SHARING];
-    tsm_binary *binaries[TSM_MAX_SHARING];
+    const tsm_compile_request *requests;
+    tsm_binary *binaries;
     size_t count;
 } batch;
 
@@ -26,14 +26,13 @@ static tsm_hash subject_of(const tsm_compile_request *request) {
     return subject;
 }
 
-static bool is_plain(const tsm_compile_request *request) {
-    return request->kernels.count == 1 && !request->symbols.count && !request->wants_listing &&
-           !request->stands_alone;
-}
-
-static bool can_share(const tsm_compile_request *a, const tsm_compile_request *b) {
-    return is_plain(a) && is_plain(b) && a->register_budget == b->register_budget &&
-           tsm_hash_equal(subject_of(a), subject_of(b));
+uint64_t tsm_batch_group(const tsm_compile_request *request) {
+    if (request->kernels.count != 1 || request->symbols.count || request->wants_listing ||
+        request->stands_alone)
+        return 0;
+    tsm_hash group = subject_of(request);
+    tsm_hash_add_number(&group, request->register_budget);
+    return group.low | 1;
 }
 
 static bool fits_namespace(const tsm_usage *usage) {
@@ -88,7 +87,7 @@ static bool write_member(const tsm_compile_request *request, const char *c_name,
 static bool share_out(const tsm_batcher *self, const batch *members, const tsm_binary *unit) {
     const char *name = unit->names.data;
     for (size_t i = 0; i < members->count; i++, name += strlen(name) + 1) {
-        tsm_binary *binary = members->binaries[i];
+        tsm_binary *binary = &members->binaries[i];
         *binary = (tsm_binary){.compiled = true,
                                .is_renamed = *self->c_name != '\0',
                                .resources = unit->each_kernel[i],
@@ -97,7 +96,7 @@ static bool share_out(const tsm_batcher *self, const batch *members, const tsm_b
         tsm_text_add_bytes(&binary->names, name, strlen(name) + 1);
         tsm_text_add(&binary->log, tsm_text_string(&unit->log));
         if (binary->code.failed || binary->names.failed || binary->log.failed ||
-            !self->toolchain->identify(members->requests[i], binary))
+            !self->toolchain->identify(&members->requests[i], binary))
             return false;
     }
     return true;
@@ -114,9 +113,9 @@ static tsm_status compile_together(tsm_batcher *self, const batch *members, bool
         snprintf(names[i], sizeof names[i], "TSM_MEMBER_%zu", i);
         kernels[i] = names[i];
         self->is_refused =
-            self->is_refused || !write_member(members->requests[i], self->c_name, i, &text);
+            self->is_refused || !write_member(&members->requests[i], self->c_name, i, &text);
     }
-    tsm_compile_request request = *members->requests[0];
+    tsm_compile_request request = members->requests[0];
     request.source = tsm_text_string(&text);
     request.defines = "";
     request.kernels = (tsm_strings){kernels, members->count};
@@ -140,28 +139,28 @@ static tsm_status compile_first_unit(tsm_batcher *self, batch *members, bool *is
     const size_t last = members->count - 1;
     tsm_binary alone = {0};
     tsm_status status =
-        self->toolchain->compile(self->compiler, members->requests[last], &alone, error);
+        self->toolchain->compile(self->compiler, &members->requests[last], &alone, error);
     if (status == TSM_OK && alone.compiled) {
         if (strncmp(alone.names.data, "_Z", 2) != 0)
             tsm_copy_string(self->c_name, sizeof self->c_name, alone.names.data);
-        self->is_refused = !self->toolchain->identify(members->requests[last], &alone);
+        self->is_refused = !self->toolchain->identify(&members->requests[last], &alone);
         if (!self->is_refused) status = compile_together(self, members, is_shared, error);
     }
     if (*is_shared) {
-        self->is_proven = tsm_hash_equal(alone.identity, members->binaries[last]->identity);
+        self->is_proven = tsm_hash_equal(alone.identity, members->binaries[last].identity);
         self->is_refused = !self->is_proven;
         *is_shared = self->is_proven;
     }
-    tsm_binary_free(members->binaries[last]);
-    *members->binaries[last] = alone;
+    tsm_binary_free(&members->binaries[last]);
+    members->binaries[last] = alone;
     members->count--;
     return status;
 }
 
 static tsm_status compile_batch(tsm_batcher *self, batch *members, tsm_error *error) {
     const bool may_share = members->count > 1 && self->toolchain->identify;
-    if (may_share && !tsm_hash_equal(subject_of(members->requests[0]), self->subject))
-        *self = (tsm_batcher){self->toolchain, self->compiler, subject_of(members->requests[0])};
+    if (may_share && !tsm_hash_equal(subject_of(&members->requests[0]), self->subject))
+        *self = (tsm_batcher){self->toolchain, self->compiler, subject_of(&members->requests[0])};
     bool is_shared = false;
     /* A lost unit is wasted work, so a space with many bad configurations goes without. */
     if (may_share && !self->is_refused && 4 * self->units_lost <= self->units_kept + 4) {
@@ -173,25 +172,20 @@ static tsm_status compile_batch(tsm_batcher *self, batch *members, tsm_error *er
         self->units_lost += !is_shared;
     }
     for (size_t i = 0; !is_shared && i < members->count; i++) {
-        tsm_binary_free(members->binaries[i]);
-        TSM_TRY(self->toolchain->compile(self->compiler, members->requests[i], members->binaries[i],
-                                         error));
+        tsm_binary_free(&members->binaries[i]);
+        TSM_TRY(self->toolchain->compile(self->compiler, &members->requests[i],
+                                         &members->binaries[i], error));
     }
     return TSM_OK;
 }
 
 tsm_status tsm_batch_compile(tsm_batcher *batcher, const tsm_compile_request *requests,
                              size_t count, tsm_binary *binaries, tsm_error *error) {
-    bool is_taken[TSM_MAX_BATCH] = {0};
-    for (size_t first = 0; first < count; first++) {
-        if (is_taken[first]) continue;
-        batch members = {{&requests[first]}, {&binaries[first]}, 1};
-        for (size_t i = first + 1; i < count && members.count < TSM_MAX_SHARING; i++) {
-            if (is_taken[i] || !can_share(&requests[first], &requests[i])) continue;
-            is_taken[i] = true;
-            members.requests[members.count] = &requests[i];
-            members.binaries[members.count++] = &binaries[i];
-        }
+    for (size_t next = 0; next < count;) {
+        const uint64_t group = tsm_batch_group(&requests[next]);
+        batch members = {&requests[next], &binaries[next], 1};
+        for (next++; group && next < count && tsm_batch_group(&requests[next]) == group; next++)
+            members.count++;
         TSM_TRY(compile_batch(batcher, &members, error));
     }
     return TSM_OK;

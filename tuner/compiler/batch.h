@@ -6,7 +6,8 @@
 
 #include "tuner/compiler/compiler.h"
 
-enum { TSM_MAX_BATCH = 8 };
+/* Requests may share a unit if this is the same for them, and not 0. */
+uint64_t tsm_batch_group(const tsm_compile_request *request);
 
 /* A zeroed one, with the first two set, is ready. It remembers how the latest kernel has fared. */
 typedef struct tsm_batcher {
@@ -19,7 +20,8 @@ typedef struct tsm_batcher {
     char c_name[256]; /* of an extern "C" kernel, which a namespace does not set apart */
 } tsm_batcher;
 
-/* As the toolchain's `compile` for each of up to TSM_MAX_BATCH requests. `binaries` come zeroed. */
+/* As the toolchain's `compile` for each of up to TSM_MAX_SHARING requests. `binaries` come zeroed.
+ */
 tsm_status tsm_batch_compile(tsm_batcher *batcher, const tsm_compile_request *requests,
                              size_t count, tsm_binary *binaries, tsm_error *error);
 

@@ -84,6 +84,7 @@ static void start(tsm_compile_queue *queue, tsm_compile_job *job, bool trust_fai
     tsm_binary_free(&job->binary);
     tsm_put_compile_request(&job->job.request, &job->input.request);
     job->job.timeout = queue->timeout;
+    job->job.group = tsm_batch_group(&job->input.request);
     tsm_pool_submit(&queue->pool, &job->job);
 }
 
@@ -121,7 +122,7 @@ static tsm_status accept_reply(tsm_compile_queue *queue, tsm_compile_job *job, t
     if (changed)
         return tsm_fail(error, TSM_ERROR_INPUT, "%s changed during the run; run it again", changed);
     const bool pays = !queue->driver->is_host && job->seconds < longest_batched_seconds;
-    queue->pool.burst = pays ? TSM_MAX_BATCH : 0;
+    queue->pool.burst = pays ? TSM_MAX_SHARING : 0;
     queue->compiled++;
     queue->cpu_seconds += job->seconds;
     /* A failure may be the machine's, such as a missing system header, and be mended. */

@@ -67,8 +67,8 @@ static size_t count_at(const tsm_evaluation *evaluation, tsm_stage stage) {
 bool tsm_evaluation_wants_more(const tsm_evaluation *evaluation) {
     const tsm_worker_pool *compilers = &evaluation->evaluator->compiles.pool;
     if (evaluation->failure.status != TSM_OK) return !evaluation->count;
-    /* For bursts, one must be waiting for each worker while it is on another. */
-    const size_t compiles = compilers->size * (compilers->burst ? 2 * compilers->burst : 1);
+    /* To fill a burst with jobs of one group, several bursts' worth must wait for each worker. */
+    const size_t compiles = compilers->size * (compilers->burst ? 4 * compilers->burst : 1);
     if (evaluation->count >= LONGEST_BACKLOG + compiles) return false;
     return count_at(evaluation, TSM_STAGE_COMPILING) <= compiles;
 }

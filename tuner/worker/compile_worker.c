@@ -51,10 +51,10 @@ static double cpu_seconds(void) {
 }
 
 /* Waits for a request, and takes those that came with it. Returns 0 when there will be no more. */
-static size_t receive_requests(tsm_text bodies[TSM_MAX_BATCH]) {
+static size_t receive_requests(tsm_text bodies[TSM_MAX_SHARING]) {
     struct pollfd socket = {TSM_WORKER_SOCKET, POLLIN};
     size_t count = 0;
-    while (count < TSM_MAX_BATCH && (!count || poll(&socket, 1, 0) > 0))
+    while (count < TSM_MAX_SHARING && (!count || poll(&socket, 1, 0) > 0))
         if (!tsm_worker_receive(&bodies[count++])) return 0;
     return count;
 }
@@ -62,8 +62,8 @@ static size_t receive_requests(tsm_text bodies[TSM_MAX_BATCH]) {
 /* False if this worker must end. `counted` is the CPU time that earlier replies have reported. */
 static bool answer(tsm_batcher *batcher, const tsm_text *bodies, size_t count, double *counted) {
     tsm_arena arena = {0};
-    tsm_compile_request requests[TSM_MAX_BATCH];
-    tsm_binary binaries[TSM_MAX_BATCH] = {0};
+    tsm_compile_request requests[TSM_MAX_SHARING];
+    tsm_binary binaries[TSM_MAX_SHARING] = {0};
     tsm_error error;
     tsm_status status = TSM_OK;
     for (size_t i = 0; status == TSM_OK && i < count; i++) {
@@ -97,7 +97,7 @@ int tsm_compile_worker(const tsm_driver *driver) {
     mallopt(M_TRIM_THRESHOLD, 512 << 20);
 
     tsm_batcher batcher = {tsm_toolchain_of(driver)};
-    tsm_text bodies[TSM_MAX_BATCH] = {0}, greeting = {0};
+    tsm_text bodies[TSM_MAX_SHARING] = {0}, greeting = {0};
     tsm_error error;
     char version[64] = "";
     const tsm_status status = batcher.toolchain->open(&batcher.compiler, version, &error);
@@ -107,7 +107,7 @@ int tsm_compile_worker(const tsm_driver *driver) {
     for (size_t count; goes_on && (count = receive_requests(bodies));)
         goes_on = answer(&batcher, bodies, count, &counted);
     if (status == TSM_OK) batcher.toolchain->close(batcher.compiler);
-    for (size_t i = 0; i < TSM_MAX_BATCH; i++) tsm_text_free(&bodies[i]);
+    for (size_t i = 0; i < TSM_MAX_SHARING; i++) tsm_text_free(&bodies[i]);
     tsm_text_free(&greeting);
     return !goes_on;
 }

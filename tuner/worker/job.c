@@ -15,6 +15,14 @@ tsm_job *tsm_queue_pop(tsm_queue *queue) {
     return job;
 }
 
+void tsm_queue_remove(tsm_queue *queue, tsm_job *job) {
+    tsm_job *before = NULL, **link = &queue->first;
+    for (; *link != job; link = &before->next) before = *link;
+    *link = job->next;
+    if (queue->last == job) queue->last = before;
+    queue->count--;
+}
+
 void tsm_queue_prepend(tsm_queue *queue, tsm_queue *front) {
     if (!front->first) return;
     front->last->next = queue->first;

@@ -31,6 +31,7 @@ typedef struct tsm_job {
     tsm_text request, reply;
     tsm_setup *setup; /* may be NULL */
     double timeout;   /* seconds that the worker may stay silent */
+    uint64_t group;   /* a burst holds jobs of one group; 0 is none */
     tsm_job_state state;
     tsm_error cause; /* of any end but an answer */
     double sent_at;  /* by tsm_now(), when a worker was given it; 0 until then */
@@ -53,6 +54,9 @@ typedef struct tsm_queue {
 
 void tsm_queue_push(tsm_queue *queue, tsm_job *job);
 tsm_job *tsm_queue_pop(tsm_queue *queue); /* NULL if it is empty */
+
+/* Removes a job that is in the queue. */
+void tsm_queue_remove(tsm_queue *queue, tsm_job *job);
 
 /* Moves all of `front` ahead of the queue's own jobs. */
 void tsm_queue_prepend(tsm_queue *queue, tsm_queue *front);

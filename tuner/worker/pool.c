@@ -110,20 +110,25 @@ static tsm_status send_job(tsm_worker_pool *pool, tsm_worker *worker, tsm_job *j
 }
 
 static bool can_join_burst(const tsm_job *job) {
-    return !job->goes_alone && !job->cancelled && !job->setup;
+    return job->group && !job->goes_alone && !job->cancelled && !job->setup;
 }
 
-/* Sends the next job, and with it no more than this worker's share of those that wait. */
+/* Sends the next job, and with it others of its group, up to this worker's share of those that
+ * wait. */
 static tsm_status send_jobs(tsm_worker_pool *pool, tsm_worker *worker, tsm_error *error) {
     const size_t share = pool->waiting.count / pool->size;
     const size_t most = share < pool->burst ? share : pool->burst;
     tsm_job *first = tsm_queue_pop(&pool->waiting);
     first->in_burst = false;
     TSM_TRY(send_job(pool, worker, first, error));
-    while (can_join_burst(first) && worker->sent.count < most &&
-           can_join_burst(pool->waiting.first)) {
-        first->in_burst = pool->waiting.first->in_burst = true;
-        TSM_TRY(send_job(pool, worker, tsm_queue_pop(&pool->waiting), error));
+    tsm_job *next = can_join_burst(first) ? pool->waiting.first : NULL;
+    while (next && worker->sent.count < most) {
+        tsm_job *job = next;
+        next = job->next;
+        if (job->group != first->group || !can_join_burst(job)) continue;
+        first->in_burst = job->in_burst = true;
+        tsm_queue_remove(&pool->waiting, job);
+        TSM_TRY(send_job(pool, worker, job, error));
     }
     flush(worker);
     return TSM_OK;

@@ -23,8 +23,8 @@ typedef struct tsm_worker_pool {
     const char *role, *driver; /* as `tilesmith worker` takes them */
     char device[16];
     size_t depth; /* jobs sent to a worker at once, so that it never waits for the next */
-    /* While many jobs wait, an idle worker is sent up to this many at once, which it may serve
-     * together. If it then dies or falls silent, each is sent again by itself. */
+    /* While many jobs wait, an idle worker is sent up to this many of one group at once, which it
+     * may serve together. If it then dies or falls silent, each is sent again by itself. */
     size_t burst;
     tsm_worker *workers;
     size_t size;

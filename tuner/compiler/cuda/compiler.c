@@ -95,9 +95,13 @@ static int run_compiler(const tsm_nvrtc *nvrtc, void *program, const tsm_text *o
     return code;
 }
 
-/* Most of a small kernel's time goes to headers. The first compile with these leaves them
- * precompiled, and the rest use that. `quiet` gives up the resources, for which ptxas needs -v,
- * since NVRTC then loses ptxas's errors. */
+/* Loading a precompiled header takes as long as reading NVRTC's own header and our stand-ins. */
+static bool has_heavy_headers(const tsm_unit *unit) {
+    return unit->has_libraries || unit->parts & tsm_vendors_parts(TSM_DIALECT_CUDA);
+}
+
+/* The first compile with heavy headers leaves them precompiled, and the rest use that. `quiet`
+ * gives up the resources, for which ptxas needs -v, since NVRTC then loses ptxas's errors. */
 static int run_with_options(cuda_compiler *compiler, const tsm_compile_request *request,
                             const tsm_unit *unit, bool quiet, void *program) {
     tsm_text options = {0};
@@ -107,8 +111,8 @@ static int run_with_options(cuda_compiler *compiler, const tsm_compile_request *
     tsm_hash_add(&key, unit->headers.data, unit->headers.length);
     tsm_precompiled *precompiled = tsm_precompiled_for(&compiler->precompiled, key);
     tsm_pch_file pch;
-    const bool creates =
-        compiler->nvrtc.version >= 1208 && !precompiled->was_tried && tsm_pch_file_expect(&pch);
+    const bool creates = compiler->nvrtc.version >= 1208 && has_heavy_headers(unit) &&
+                         !precompiled->was_tried && tsm_pch_file_expect(&pch);
     if (creates) TSM_ADD_OPTION(&options, "--create-pch=%s", pch.path);
     if (precompiled->file) TSM_ADD_OPTION(&options, "--use-pch=%s", precompiled->path);
     if (!quiet) TSM_ADD_OPTION(&options, "--ptxas-options=-v");
