@@ -54,3 +54,22 @@ def test_a_winner_that_shared_a_unit_is_stored_under_its_c_name(tilesmith):
     tilesmith("tune", spec, "--device=hip", "--cache=warm")
     (row,) = tilesmith.rows("lookup", "k", "--arch=gfx942", "--shape=n=128")
     assert (row["config"], row["function"]) == ({"P": 5}, "k")
+
+
+def test_configurations_whose_budgets_alternate_still_fill_units(tilesmith):
+    tilesmith.need_compiler("cuda")
+    spec = {
+        "kernel": "k",
+        "source": "k.cu",
+        "parameters": {"P": list(range(8)), "REGS": [32, 40, 48]},
+        "default": {"P": 0, "REGS": 32},
+        "launch": {"block": 64, "grid": 1, "registers": "REGS"},
+        "arguments": [{"name": "y", "type": "f32", "count": 64, "role": "out"}],
+    }
+    tilesmith.write("k.cu", "__global__ void k(float *y) { y[threadIdx.x] = P; }")
+    tilesmith.write("k.yaml", json.dumps(spec))
+    options = ["--target=sm_90", "--lanes=none", "--all", "--jobs=1"]
+    assert [row["status"] for row in tilesmith.rows("check", "k.yaml", *options)] == ["ok"] * 24
+    binaries = [path.read_bytes() for path in (tilesmith.folder / "cache" / "binaries").iterdir()]
+    with_a_fourth_member = [binary for binary in binaries if b"5tsm_3" in binary]
+    assert len(with_a_fourth_member) >= 8
