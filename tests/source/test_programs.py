@@ -230,6 +230,63 @@ def test_the_macro_that_a_kernel_lies_under_is_defined(tilesmith, nvidia):
 
 
 @pytest.mark.parametrize(
+    ("condition", "options"),
+    [
+        ("defined(A) && defined B && C", ["-DA", "-DB", "-DC"]),
+        ("DIM == 3 && (ORDER >= 2) && FAST > 0", ["-DDIM=3", "-DORDER=2", "-DFAST"]),
+        ("(defined(A) || defined(B)) && defined(C)", ["-DA", "-DC"]),
+        ("defined(A) && !defined(B) && __CUDA_ARCH__ >= 700", ["-DA"]),
+    ],
+)
+def test_each_macro_of_a_compound_condition_is_defined(tilesmith, nvidia, condition, options):
+    tilesmith.write("k.cu", f"#if {condition}\n__global__ void k(float *y) {{ *y = 1; }}\n#endif")
+    assert tilesmith("check", "k.cu", *nvidia).rows[0]["added_options"] == options
+    spec = tilesmith.write("k.yaml", tilesmith("init", "k.cu").out.replace("TODO", "1"))
+    assert tilesmith("check", spec, "--sample", "0", *nvidia).rows[0]["status"] == "ok"
+
+
+SWITCHED = """#if PRECISION == 2
+typedef double Real;
+#elif PRECISION == 1
+typedef float Real;
+#endif
+#ifdef ON_GPU
+#define BLOCK 4
+#endif
+extern Real *y;
+__global__ void k(Real *y) { __shared__ Real tile[BLOCK]; tile[threadIdx.x] = *y; *y = *tile; }
+"""
+
+
+def test_the_macros_that_define_a_lacking_name_are_tried(tilesmith, nvidia):
+    tilesmith.write("k.cu", SWITCHED)
+    (row,) = tilesmith("check", "k.cu", *nvidia).rows
+    assert row["added_options"] == ["-DPRECISION=2", "-DON_GPU"] and row["shared_bytes"] == 32
+    (row,) = tilesmith("check", "k.cu", "-DPRECISION=1", *nvidia).rows
+    assert row["added_options"] == ["-DON_GPU"] and row["shared_bytes"] == 16
+
+
+@pytest.mark.parametrize("target", ["sm_90", "gfx942"])
+def test_a_spec_is_told_which_macro_a_lacking_name_needs(tilesmith, target):
+    tilesmith.need_compiler("cuda" if target == "sm_90" else "hip")
+    options = [f"--target={target}", "--lanes=none", "--json"]
+    (row,) = tilesmith("check", write_spec(tilesmith, SWITCHED), *options, status=1).rows
+    assert re.search(
+        r"Real \(\S*k.cu:2\) lies under an #if that needs -DPRECISION=2;", row["message"]
+    )
+    assert "host variable" not in row["message"]
+
+
+@pytest.mark.parametrize("target", ["sm_90", "gfx942"])
+def test_a_missing_header_is_named_where_an_if_calls_its_macro(tilesmith, target):
+    tilesmith.need_compiler("cuda" if target == "sm_90" else "hip")
+    body = "#if APP_HAS(SPEED)\n*y = 1;\n#endif"
+    tilesmith.write("k.cu", f"#include <app/config.h>\n__global__ void k(int *y) {{\n{body}\n}}")
+    (row,) = tilesmith("check", "k.cu", f"--target={target}", "--json", status=1).rows
+    assert "were not found, and were left out: app/config.h" in row["message"]
+
+
+@pytest.mark.parametrize(
     ("own", "includer"),
     [
         ("#ifdef FFT\nvoid go() { k<float2><<<1, 1>>>(0); }\n#endif", ""),

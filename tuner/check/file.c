@@ -72,6 +72,24 @@ static tsm_status compile(file_checker *self, const tsm_program *program,
     return result->message ? TSM_OK : tsm_fail_memory(error);
 }
 
+/* Each round may show another name that a switch would define. A failure leaves `result` alone. */
+static tsm_status try_lacking_switches(file_checker *self, const tsm_program *program,
+                                       const tsm_compile_request *request, tsm_file_result *result,
+                                       tsm_error *error) {
+    if (result->added_options.count > TSM_MAX_SWITCHES) return TSM_OK;
+    tsm_switches switches = {.count = result->added_options.count};
+    for (size_t i = 0; i < switches.count; i++)
+        switches.options[i] = result->added_options.items[i];
+    tsm_file_result other = *result;
+    uint32_t word;
+    while (!other.compiled &&
+           tsm_add_lacking_switches(program, other.message, self->arena, &switches, &word))
+        TSM_TRY(compile(self, program, *request, (tsm_strings){switches.options, switches.count},
+                        &other, error));
+    if (other.compiled) *result = other;
+    return TSM_OK;
+}
+
 /* The options that the project's own build would have are not known, so the likely ones are tried:
  * those that the kernel lies under; for AMD its switches and then none, for NVIDIA the other way
  * round; and a later standard where the compiler asks for it. */
@@ -122,6 +140,7 @@ static tsm_status compile_in(file_checker *self, const tsm_program *program, siz
                                          .options =
                                              self->options->reading->options[device->vendor]};
     if (!status) status = try_options(self, index, &slice, &request, result, error);
+    if (!status) status = try_lacking_switches(self, program, &request, result, error);
     tsm_slice_free(&slice);
     tsm_text_free(&defines);
     tsm_text_free(&text);

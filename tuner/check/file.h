@@ -22,7 +22,7 @@ typedef struct tsm_file_result {
     bool compiled;
     tsm_resources resources;
     const char *message;       /* never NULL */
-    tsm_strings added_options; /* the project's own macros for AMD, or a later standard */
+    tsm_strings added_options; /* the project's own macros, or a later standard */
     const char *includer;      /* the file that it was compiled as a part of, or NULL */
 } tsm_file_result;
 
@@ -39,8 +39,7 @@ typedef struct tsm_file_check {
     size_t target_count;
 } tsm_file_check;
 
-/* A kernel's failures are results, not
- * errors. All lives in the arena. */
+/* A kernel's failures are results, not errors. All lives in the arena. */
 tsm_status tsm_check_file(const tsm_program *program, const tsm_file_check_options *options,
                           tsm_arena *arena, tsm_file_check *check, tsm_error *error);
 

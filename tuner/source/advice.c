@@ -8,10 +8,21 @@
 enum { MOST_NOTES = 2, MOST_HEADERS = 3 };
 
 /* How NVRTC, clang and GCC say that they do not know a name. */
-static const char *const unknown_phrases[] = {
-    "is undefined",      "undeclared",        "not declared",   "not been declared", "unknown type",
-    "does not name",     "no member",         "no type named",  "no template named", "not a member",
-    "is not a template", "or namespace name", "not a type name"};
+static const char *const unknown_phrases[] = {"is undefined",
+                                              "undeclared",
+                                              "not declared",
+                                              "not been declared",
+                                              "unknown type",
+                                              "does not name",
+                                              "no member",
+                                              "no type named",
+                                              "no template named",
+                                              "not a member",
+                                              "is not a template",
+                                              "or namespace name",
+                                              "not a type name",
+                                              "error: function-like macro",
+                                              "function call is not allowed"};
 
 static const char torch_note[] =
     "\nnote: PyTorch's headers are left out. Of all that they declare, a kernel has Half, "
@@ -117,12 +128,10 @@ static const tsm_declaration *find_dropped(const tsm_program *program, uint32_t 
     return dropped;
 }
 
-/* Returns whether there is something to say of the name at this place in the log. */
-static bool advise_on_name(const tsm_program *program, const char *name, size_t length,
-                           bool is_of_std, tsm_text *notes) {
-    const uint32_t word = tsm_word_find(&program->words, name, length);
+/* Returns whether there is something to say of the name. */
+static bool advise_on_name(const tsm_program *program, uint32_t word, bool is_of_std,
+                           tsm_text *notes) {
     const char *text = tsm_word_at(program, word)->text;
-    if (!word) return false;
     const tsm_declaration *dropped = find_dropped(program, word);
     if (dropped)
         add_dropped(program, dropped, text, notes);
@@ -152,24 +161,76 @@ bool tsm_log_lacks_a_name(const char *log) {
     return says_unknown(log, strlen(log));
 }
 
-/* The compilers put names in quotes, which for GCC are not ASCII. NVRTC leaves a namespace unnamed,
- * so the source line that it shows is searched for one. */
-static size_t advise_on_error(const tsm_program *program, const char *start, const char *end,
-                              tsm_text *notes) {
-    const bool is_of_std = memmem(start, (size_t)(end - start), "std", 3);
-    const char *shown_end = *end ? strchrnul(end + 1, '\n') : end;
+/* A line of a log that says that a name is unknown, from the word "error" on. */
+typedef struct unknown_error {
+    const char *start, *end;
+    const char *next; /* where to seek its next name */
+} unknown_error;
+
+/* Start with `end` at the log's start. */
+static bool next_unknown_error(unknown_error *error) {
+    for (const char *line = error->end; *line; line = error->end) {
+        line += *line == '\n';
+        error->end = strchrnul(line, '\n');
+        error->next = error->start = memmem(line, (size_t)(error->end - line), "error", 5);
+        if (error->start && says_unknown(error->start, (size_t)(error->end - error->start)))
+            return true;
+    }
+    return false;
+}
+
+/* The program's next word that the error may mean, or 0. The compilers put names in quotes, which
+ * for GCC are not ASCII. NVRTC leaves a namespace unnamed, so the source line that it shows is
+ * searched for one. */
+static uint32_t next_unknown_word(const tsm_program *program, unknown_error *error) {
+    const char *end = error->end, *shown_end = *end ? strchrnul(end + 1, '\n') : end;
     size_t length;
-    for (const char *next = start; (next = tsm_next_name(next, &length)) && next < shown_end;
-         next += length) {
-        const bool is_curly = length > 6 && strncmp(next, "\xe2\x80\x98", 3) == 0;
-        const bool is_quoted = next < end && (is_curly || next[-1] == '"' || next[-1] == '\'');
-        const bool is_scope = next > end && strncmp(next + length, "::", 2) == 0;
+    for (const char *name; (name = tsm_next_name(error->next, &length)) && name < shown_end;) {
+        error->next = name + length;
+        const bool is_curly = length > 6 && strncmp(name, "\xe2\x80\x98", 3) == 0;
+        const bool is_quoted = name < end && (is_curly || name[-1] == '"' || name[-1] == '\'');
+        const bool is_scope = name > end && strncmp(name + length, "::", 2) == 0;
         const size_t mark = is_curly ? 3 : 0;
-        if ((is_quoted || is_scope) &&
-            advise_on_name(program, next + mark, length - 2 * mark, is_of_std, notes))
-            return 1;
+        const uint32_t word = tsm_word_find(&program->words, name + mark, length - 2 * mark);
+        if (word && (is_quoted || is_scope)) return word;
     }
     return 0;
+}
+
+static bool advise_on_error(const tsm_program *program, unknown_error error, tsm_text *notes) {
+    const bool is_of_std = memmem(error.start, (size_t)(error.end - error.start), "std", 3);
+    for (uint32_t word; (word = next_unknown_word(program, &error));)
+        if (advise_on_name(program, word, is_of_std, notes)) return true;
+    return false;
+}
+
+const tsm_token *tsm_add_lacking_switches(const tsm_program *program, const char *log,
+                                          tsm_arena *arena, tsm_switches *switches,
+                                          uint32_t *word) {
+    for (unknown_error error = {.end = log}; next_unknown_error(&error);) {
+        while ((*word = next_unknown_word(program, &error))) {
+            const tsm_token *definition = tsm_add_name_switches(program, *word, arena, switches);
+            if (definition) return definition;
+        }
+    }
+    return NULL;
+}
+
+static bool advise_on_switches(const tsm_program *program, const char *log, tsm_text *notes) {
+    tsm_arena arena = {0};
+    tsm_switches switches = {0};
+    uint32_t word;
+    const tsm_token *definition = tsm_add_lacking_switches(program, log, &arena, &switches, &word);
+    if (definition) {
+        tsm_text_format(notes, "\nnote: %s (", tsm_word_at(program, word)->text);
+        add_place(program, definition, notes);
+        tsm_text_add(notes, ") lies under an #if that needs");
+        for (size_t i = 0; i < switches.count; i++)
+            tsm_text_format(notes, " %s", switches.options[i]);
+        tsm_text_add(notes, "; give your build's macros with -D, or in a spec's defines");
+    }
+    tsm_arena_free(&arena);
+    return definition;
 }
 
 static void add_missing_headers(const tsm_program *program, tsm_text *notes) {
@@ -191,15 +252,14 @@ static void make_notes(const tsm_program *program, const char *log, tsm_text *no
         tsm_text_format(notes, "\nnote: host code could not be left out: %s", program->unsliced);
         return;
     }
+    /* Other errors mostly follow from that one. */
+    if (advise_on_switches(program, log, notes)) return;
     size_t count = 0;
     bool has_unknown = false;
-    for (const char *line = log, *end; *line && count < MOST_NOTES; line = end + (*end != '\0')) {
-        end = strchrnul(line, '\n');
-        const char *error = memmem(line, (size_t)(end - line), "error", 5);
-        if (!error || !says_unknown(error, (size_t)(end - error))) continue;
+    for (unknown_error error = {.end = log}; count < MOST_NOTES && next_unknown_error(&error);) {
         has_unknown = true;
         tsm_text note = {0};
-        if (advise_on_error(program, error, end, &note) &&
+        if (advise_on_error(program, error, &note) &&
             !strstr(tsm_text_string(notes), tsm_text_string(&note))) {
             tsm_text_add(notes, tsm_text_string(&note));
             count++;

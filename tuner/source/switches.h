@@ -7,7 +7,7 @@
 enum { TSM_MAX_SWITCHES = 8 };
 
 typedef struct tsm_switches {
-    const char *options[TSM_MAX_SWITCHES]; /* -DNAME, in an arena */
+    const char *options[TSM_MAX_SWITCHES]; /* -DNAME or -DNAME=VALUE, in an arena */
     size_t count;
 } tsm_switches;
 
@@ -20,5 +20,10 @@ void tsm_add_nvidia_switches(const tsm_slice *slice, tsm_arena *arena, tsm_switc
 /* Those without which the kernel is not compiled at all, as under #ifdef USE_CUDNN. */
 void tsm_add_kernel_switches(const tsm_program *program, const tsm_declaration *kernel,
                              tsm_arena *arena, tsm_switches *switches);
+
+/* Those without which the word is neither defined nor declared. Returns the definition that they
+ * turn on, or NULL if none was added. */
+const tsm_token *tsm_add_name_switches(const tsm_program *program, uint32_t word, tsm_arena *arena,
+                                       tsm_switches *switches);
 
 #endif

@@ -153,8 +153,11 @@ void tsm_draft_write_source(const tsm_draft *draft, const tsm_draft_context *con
         tsm_draft_write_list(context->include_dirs.items, context->include_dirs.count, yaml);
     }
     const tsm_switches *needed = &draft->kernel_switches, *amd = &draft->amd_switches;
-    for (size_t i = 0; i < needed->count; i++)
-        tsm_text_format(yaml, "%s%s=1", i ? ", " : "defines: [", needed->options[i] + strlen("-D"));
+    for (size_t i = 0; i < needed->count; i++) {
+        const char *macro = needed->options[i] + strlen("-D");
+        tsm_text_format(yaml, "%s%s%s", i ? ", " : "defines: [", macro,
+                        strchr(macro, '=') ? "" : "=1");
+    }
     if (needed->count) tsm_text_add(yaml, "] # the kernel is under an #if\n");
     if (context->options.count || amd->count) tsm_text_add(yaml, "options:\n");
     if (context->options.count) {
