@@ -152,6 +152,22 @@ __device__ unsigned size_after_sync(cg::thread_group group) {
     return group.size();
 }
 
+__global__ void directed_rounding(int *failed_line) {
+    const float one = blockDim.x / 64, tiny = 1e-30f * one, above = 1 + FLT_EPSILON;
+    CHECK(__fadd_ru(one, tiny) == above && __fadd_rd(one, tiny) == 1);
+    CHECK(__fsub_rz(one, tiny) == 1 - FLT_EPSILON / 2 && __fsub_rz(-one, tiny) == -1);
+    CHECK(__float_as_uint(__fsub_rd(one, one)) == 0x80000000 &&
+          __float_as_uint(__fsub_ru(one, one)) == 0);
+    CHECK(__fmaf_ru(tiny, tiny, one) == above && __fmaf_rd(tiny, -tiny, -one) == -above);
+    CHECK(__fmul_rz(FLT_MAX, 2 * one) == FLT_MAX && __fmul_ru(FLT_MAX, 2 * one) == INFINITY);
+    CHECK(__float_as_uint(__fmul_ru(tiny, tiny)) == 1 && __frcp_rz(0 * one) == INFINITY);
+    CHECK(__fsqrt_rd(4 * one) == 2 && __fsqrt_ru(4 * one) == 2 && __fdiv_ru(one, 4.f) == 0.25f);
+    // The two directions are neighbours that enclose the exact value.
+    const float odd = 2 * threadIdx.x + 3, down = __frcp_rd(odd), up = __fdiv_ru(one, odd);
+    CHECK((double)down * odd < 1 && (double)up * odd > 1);
+    CHECK(__float_as_int(up) == __float_as_int(down) + 1 && __frcp_rz(-odd) == -down);
+}
+
 __global__ void groups(int *failed_line) {
     const cg::thread_block block = cg::this_thread_block();
     const cg::thread_block_tile<32> warp = cg::tiled_partition<32>(block);

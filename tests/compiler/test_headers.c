@@ -45,8 +45,9 @@ static void run_where_possible(const char *file, tsm_strings kernels) {
 
 static void ordinary_code_holds(void **state) {
     rig_need_compiler(&rig, *state);
-    run_where_possible("tests/compiler/ordinary.cu",
-                       STRINGS("standard_library", "built_in", "small_floats", "groups"));
+    run_where_possible(
+        "tests/compiler/ordinary.cu",
+        STRINGS("standard_library", "built_in", "small_floats", "directed_rounding", "groups"));
 }
 
 static void libcuda_and_hips_spellings_hold(void **state) {

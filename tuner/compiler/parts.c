@@ -35,6 +35,9 @@ static const char complex_text[] = {
 static const char simd_text[] = {
 #include "tuner/compiler/include/simd.cuh.inc"
 };
+static const char rounding_text[] = {
+#include "tuner/compiler/include/rounding.cuh.inc"
+};
 static const char pipeline_text[] = {
 #include "tuner/compiler/include/pipeline.cuh.inc"
 };
@@ -146,6 +149,7 @@ static const part_row parts[TSM_PART_COUNT] = {
     [TSM_PART_COMPLEX] = {"tsm/complex.h", "cu*Complex hip*Complex make_*Complex cuC[a-z]* cufft*Real",
         {{0, {"#include <cuComplex.h>\n", complex_text}}, ELSEWHERE(0, {complex_text})}},
     [TSM_PART_SIMD] = {"tsm/simd.h", "__v*[24] __dp2a_*", {{0}, ELSEWHERE(0, {simd_text})}},
+    [TSM_PART_ROUNDING] = {"tsm/rounding.h", "__f[admrs]*_r[duz]", {{0}, ELSEWHERE(0, {rounding_text})}},
     [TSM_PART_TENSOR_MAP] = {"tsm/tensor_map.h", "CUtensorMap", EVERYWHERE(0, {tensor_map})},
     [TSM_PART_PIPELINE] = {"tsm/pipeline.h", "__pipeline_*",
         {{0, {"#include <cuda_pipeline_primitives.h>\n"}}, ELSEWHERE(0, {pipeline_text})}},
@@ -193,8 +197,8 @@ unsigned tsm_parts_used(const tsm_usage *usage) {
 
 unsigned tsm_vendors_parts(tsm_dialect dialect) {
     if (dialect != TSM_DIALECT_CUDA) return NEEDS(LIBRARY);
-    return ~(NEEDS(C) | NEEDS(STANDARD) | NEEDS(SIMD) | NEEDS(TENSOR_MAP) | NEEDS(TORCH) |
-             NEEDS(TORCH_FP8) | NEEDS(HIP));
+    return ~(NEEDS(C) | NEEDS(STANDARD) | NEEDS(SIMD) | NEEDS(ROUNDING) | NEEDS(TENSOR_MAP) |
+             NEEDS(TORCH) | NEEDS(TORCH_FP8) | NEEDS(HIP));
 }
 
 bool tsm_header_is_vendors(const tsm_system_header *header, tsm_dialect dialect) {

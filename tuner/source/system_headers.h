@@ -14,7 +14,8 @@ typedef enum tsm_header_part {
     TSM_PART_BFLOAT16,
     TSM_PART_FP8,
     TSM_PART_COMPLEX,
-    TSM_PART_SIMD, /* the bytes of a word; nvcc needs no header for it */
+    TSM_PART_SIMD,     /* the bytes of a word; nvcc needs no header for it */
+    TSM_PART_ROUNDING, /* directed rounding; likewise */
     TSM_PART_TENSOR_MAP,
     TSM_PART_PIPELINE, /* asynchronous copies */
     TSM_PART_GROUPS,

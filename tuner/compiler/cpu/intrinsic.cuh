@@ -1,4 +1,4 @@
-// Bit, conversion and fast-math intrinsics. Arithmetic comes in round-to-nearest (_rn) only.
+// Bit, conversion and fast-math intrinsics. Directed rounding is a stand-in of its own.
 // clang-format off
 #define TSM_AS(To, name, From) inline To name(From a) { return tsm_cpu_cast<To>(a); }
 TSM_AS(float, __uint_as_float, unsigned) TSM_AS(unsigned, __float_as_uint, float)
