@@ -199,6 +199,15 @@ def test_a_projects_own_switch_for_amd_is_found(tilesmith):
     assert "amd: [-DAPP_USE_HIP]" in tilesmith("init", "k.cu").out
 
 
+@pytest.mark.parametrize(("otherwise", "options"), [("", ["-D__CUDACC__"]), ("enum { F };", [])])
+def test_what_is_kept_for_nvcc_is_tried_on_amd(tilesmith, otherwise, options):
+    tilesmith.need_compiler("hip")
+    kept = f"#ifdef __CUDACC__\nconstexpr int F = 2;\n#else\n{otherwise}\n#endif"
+    tilesmith.write("k.cu", f"{kept}\n{SMALL}")
+    (row,) = tilesmith.rows("check", "k.cu", "--target", "gfx942")
+    assert row["added_options"] == options
+
+
 def test_a_switch_for_nvidia_is_defined_where_the_kernel_fails_without(tilesmith, nvidia):
     tilesmith.write("k.cu", f"#ifdef WITH_CUDA\nconstexpr int F = 2;\n#endif\n{SMALL}")
     assert tilesmith("check", "k.cu", *nvidia).rows[0]["added_options"] == ["-DWITH_CUDA"]

@@ -72,6 +72,16 @@ static tsm_status compile(file_checker *self, const tsm_program *program,
     return result->message ? TSM_OK : tsm_fail_memory(error);
 }
 
+/* A failure leaves `result` alone. */
+static tsm_status try_instead(file_checker *self, const tsm_program *program,
+                              const tsm_compile_request *request, tsm_strings added,
+                              tsm_file_result *result, tsm_error *error) {
+    tsm_file_result other;
+    TSM_TRY(compile(self, program, *request, added, &other, error));
+    if (other.compiled) *result = other;
+    return TSM_OK;
+}
+
 /* Each round may show another name that a switch would define. A failure leaves `result` alone. */
 static tsm_status try_lacking_switches(file_checker *self, const tsm_program *program,
                                        const tsm_compile_request *request, tsm_file_result *result,
@@ -92,7 +102,7 @@ static tsm_status try_lacking_switches(file_checker *self, const tsm_program *pr
 
 /* The options that the project's own build would have are not known, so the likely ones are tried:
  * those that the kernel lies under; for AMD its switches and then none, for NVIDIA the other way
- * round; and a later standard where the compiler asks for it. */
+ * round; a later standard where the compiler asks for it; and for AMD, what is kept for nvcc. */
 static tsm_status try_options(file_checker *self, size_t index, const tsm_slice *slice,
                               const tsm_compile_request *request, tsm_file_result *result,
                               tsm_error *error) {
@@ -115,12 +125,12 @@ static tsm_status try_options(file_checker *self, size_t index, const tsm_slice 
     }
     switches.count = needed;
     if (!is_amd) tsm_add_nvidia_switches(slice, self->arena, &switches);
-    if (switches.count == count) return TSM_OK;
-    tsm_file_result other;
-    TSM_TRY(compile(self, program, *request, (tsm_strings){switches.options, switches.count},
-                    &other, error));
-    if (other.compiled) *result = other;
-    return TSM_OK;
+    if (switches.count != count)
+        TSM_TRY(try_instead(self, program, request, (tsm_strings){switches.options, switches.count},
+                            result, error));
+    if (result->compiled || !is_amd || !tsm_slice_reads(slice, "__CUDACC__")) return TSM_OK;
+    added[count++] = "-D__CUDACC__";
+    return try_instead(self, program, request, (tsm_strings){added, count}, result, error);
 }
 
 static tsm_status compile_in(file_checker *self, const tsm_program *program, size_t index,
