@@ -20,7 +20,7 @@ def test_a_crash_or_an_error_among_shared_compiles_costs_only_its_configuration(
     spec = {
         "kernel": "k",
         "source": "k.cu",
-        "parameters": {"P": list(range(20))},
+        "parameters": {"P": list(range(40))},
         "default": {"P": 0},
         "launch": {"block": 64, "grid": 1},
         "arguments": [{"name": "y", "type": "f32", "count": 64, "role": "out"}],
@@ -30,13 +30,13 @@ def test_a_crash_or_an_error_among_shared_compiles_costs_only_its_configuration(
     options = ["--target=gfx942", "--lanes=none", "--all", "--jobs=1"]
     rows = tilesmith.rows("check", "k.yaml", *options)
     failures = {row["config"]["P"]: row["message"] for row in rows if row["status"] != "ok"}
-    assert len(rows) == 20 and set(failures) == {4, 11}
+    assert len(rows) == 40 and set(failures) == {4, 11}
     assert "k.cu:5" in failures[4] and "four" in failures[4] and "crashed" in failures[11]
 
     # Those that shared a unit hold its other kernels too.
     sizes = [path.stat().st_size for path in (tilesmith.folder / "cache" / "binaries").iterdir()]
     sizes = [size for size in sizes if size > 1000]
-    assert len(sizes) == 18 and max(sizes) > 1.5 * min(sizes)
+    assert len(sizes) == 38 and max(sizes) > 1.5 * min(sizes)
 
 
 def test_a_winner_that_shared_a_unit_is_stored_under_its_c_name(tilesmith):

@@ -31,7 +31,7 @@ typedef struct tsm_compile_request {
 } tsm_compile_request;
 
 /* Configurations in one translation unit. Each one's binary holds the code of all. */
-enum { TSM_MAX_SHARING = 4 };
+enum { TSM_MAX_SHARING = 8 };
 
 /* A zeroed one is empty; tsm_binary_free releases it. */
 typedef struct tsm_binary {
@@ -64,6 +64,11 @@ typedef struct tsm_toolchain {
     /* Sets the identity from the code of the binary's first kernel alone. False if that kernel may
      * use anything else in the binary. NULL where configurations cannot share a unit. */
     bool (*identify)(const tsm_compile_request *request, tsm_binary *binary);
+
+    /* Sharing saves a unit's fixed cost, which is little of a long compile, and makes each binary
+     * larger. So this many configurations share one, while each takes less than this. */
+    size_t most_shared;
+    double longest_shared_seconds;
 } tsm_toolchain;
 
 /* The toolchain whose binaries this driver loads. */

@@ -7,9 +7,6 @@
 #include "tuner/evaluator/cache_key.h"
 #include "tuner/worker/worker.h"
 
-/* Sharing a unit saves a fixed 20 to 50 ms, which is little of a longer compile. */
-static const double longest_batched_seconds = 0.3;
-
 tsm_status tsm_compile_queue_open(tsm_compile_queue *queue, const tsm_driver *driver,
                                   const tsm_evaluator_options *options, tsm_error *error) {
     int workers = options->jobs > 0 ? options->jobs : tsm_evaluator_default_jobs();
@@ -121,8 +118,9 @@ static tsm_status accept_reply(tsm_compile_queue *queue, tsm_compile_job *job, t
     const char *changed = job->input.spec ? tsm_spec_changed_file(job->input.spec) : NULL;
     if (changed)
         return tsm_fail(error, TSM_ERROR_INPUT, "%s changed during the run; run it again", changed);
-    const bool pays = !queue->driver->is_host && job->seconds < longest_batched_seconds;
-    queue->pool.burst = pays ? TSM_MAX_SHARING : 0;
+    const tsm_toolchain *toolchain = tsm_toolchain_of(queue->driver);
+    queue->pool.burst =
+        job->seconds < toolchain->longest_shared_seconds ? toolchain->most_shared : 0;
     queue->compiled++;
     queue->cpu_seconds += job->seconds;
     /* A failure may be the machine's, such as a missing system header, and be mended. */
