@@ -48,7 +48,15 @@ def compare(
     with ThreadPoolExecutor() as pool:
         beside = pool.submit(compile_sample, other / "build" / "tilesmith", *task)
         ours, statuses = compile_sample(program, *task)
+        runs = [ours]
+        # A core's speed drifts, so the quicker program keeps the slower one company. The
+        # repeat that ends alone does not count.
+        while not beside.done():
+            again = compile_sample(program, *task)[0]
+            if not beside.done():
+                runs.append(again)
         theirs, their_statuses = beside.result()
+    ours = statistics.mean(runs)
     if statuses != their_statuses:
         sys.exit(f"{spec}: the two programs differ in what they compiled, or in a status")
     return theirs / len(statuses), ours / len(statuses)
