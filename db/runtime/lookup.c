@@ -52,7 +52,6 @@ static tsm_result ask_first(const tsm_store *store, const tsm_digest *digest,
 INLINE bool is_same_word(const char *kept, const char *given) {
     if (__builtin_expect(kept == given, 1)) return true;
     if (!kept || !given) return false;
-#pragma GCC unroll 8
     for (; *kept == *given; kept++, given++)
         if (!*kept) return true;
     return false;
