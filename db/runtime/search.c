@@ -122,7 +122,6 @@ static void choose(const search *state, const tsm_build *build) {
     choice->function = image ? tsm_image_name(image, first_kernel) : NULL;
     choice->internal.build = build;
     choice->internal.gpu = state->question->gpu;
-    choice->internal.remembered = NULL;
     choice->internal_compute_units = compute_units_of(state);
     for (size_t i = 0; i < state->question->count; i++)
         choice->internal.shape[i] = state->point[i].value;
