@@ -9,9 +9,7 @@ void tsm_queue_push(tsm_queue *queue, tsm_job *job) {
 
 tsm_job *tsm_queue_pop(tsm_queue *queue) {
     tsm_job *job = queue->first;
-    if (!job) return NULL;
-    queue->first = job->next;
-    queue->count--;
+    if (job) tsm_queue_remove(queue, job);
     return job;
 }
 
