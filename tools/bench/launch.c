@@ -38,18 +38,14 @@ typedef struct bench {
     tsm_message why;
 } bench;
 
-static void open_client(bench *run, library calls, const char *path, client *self) {
+/* False if it finds no winner. */
+static bool open_client(bench *run, library calls, const char *path, client *self) {
     self->calls = calls;
     require(!calls.store_open(path, 0, &self->store, &run->why) &&
                 !calls.gpu_detect(self->store, 0, &self->gpu, &run->why),
             run->why.text);
-    if (self == &run->own)
-        tsm_lookup_explain(self->store, run->kernel, self->gpu, run->shape, run->count, &run->why);
-    else
-        snprintf(run->why.text, sizeof run->why.text, "the other library finds no winner");
-    require(
-        !calls.lookup(self->store, run->kernel, self->gpu, run->shape, run->count, &self->choice),
-        run->why.text);
+    return !calls.lookup(self->store, run->kernel, self->gpu, run->shape, run->count,
+                         &self->choice);
 }
 
 static void prepare(bench *run) {
@@ -112,8 +108,12 @@ int main(int argc, char **argv) {
     for (const tsm_setting *item = shape.items; run.count < shape.count; item++)
         run.shape[run.count++] = (tsm_extent){item->name, item->value.number, item->value.word};
     run.kernel = argv[2];
-    open_client(&run, linked_library, argv[1], &run.own);
-    if (argc == 5) open_client(&run, load_library(argv[4]), argv[1], &run.other);
+    const bool has_winner = open_client(&run, linked_library, argv[1], &run.own);
+    tsm_lookup_explain(run.own.store, run.kernel, run.own.gpu, run.shape, run.count, &run.why);
+    require(has_winner, run.why.text);
+    if (argc == 5)
+        require(open_client(&run, load_library(argv[4]), argv[1], &run.other),
+                "the other library finds no winner");
     const int ways = argc == 5 ? WAYS : OTHER;
     prepare(&run);
     for (int round = 0; round < ROUNDS; round++) {
