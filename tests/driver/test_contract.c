@@ -386,6 +386,25 @@ static void events_bracket_a_kernel_that_watches_the_wall_clock(void **state) {
     rig_unload(&rig, &kernel);
 }
 
+static void the_time_between_events_waits_for_the_later_one(void **state) {
+    (void)state;
+    need_device();
+    static const char source[] = SOURCE(__global__ void k(int turns) {
+        for (volatile int turn = 0; turn < turns; turn = turn + 1) continue;
+    });
+    test_kernel kernel = rig_load(&rig, (tsm_compile_request){.source = source});
+    const tsm_launch launch = rig_grid(1, 1, 0);
+    void *arguments[] = {&(int){20000}};
+    double microseconds = NAN;
+    assert_ok(rig.driver->record(rig.context, 0, &rig.error), &rig.error);
+    assert_ok(rig.driver->launch(rig.context, kernel.function, &launch, arguments, &rig.error),
+              &rig.error);
+    assert_ok(rig.driver->record(rig.context, 1, &rig.error), &rig.error);
+    assert_ok(rig.driver->elapsed(rig.context, 0, 1, &microseconds, &rig.error), &rig.error);
+    assert_true(microseconds > 1 && isfinite(microseconds));
+    rig_unload(&rig, &kernel);
+}
+
 static void code_that_is_no_binary_is_refused(void **state) {
     (void)state;
     need_device();
@@ -415,6 +434,7 @@ static int test_subject(void) {
         cmocka_unit_test(a_full_32_bit_mask_means_every_lane),
         cmocka_unit_test(half_floats_come_from_the_cuda_headers),
         cmocka_unit_test(events_bracket_a_kernel_that_watches_the_wall_clock),
+        cmocka_unit_test(the_time_between_events_waits_for_the_later_one),
         cmocka_unit_test(code_that_is_no_binary_is_refused),
     };
     print_message("Back end %s, device %d\n", subject->driver, subject->index);

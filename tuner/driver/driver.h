@@ -74,7 +74,8 @@ typedef struct tsm_driver {
     /* Optional: whether the device may wait for the host inside the function's first launch. */
     bool (*first_launch_waits)(tsm_context *context, tsm_function *function);
 
-    /* Events are numbered from 0 to TSM_DRIVER_EVENTS - 1. */
+    /* Events are numbered from 0 to TSM_DRIVER_EVENTS - 1. `elapsed` waits for `to`, and not for
+     * what is queued behind it. */
     tsm_status (*record)(tsm_context *context, int event, tsm_error *error);
     tsm_status (*elapsed)(tsm_context *context, int from, int to, double *microseconds,
                           tsm_error *error);

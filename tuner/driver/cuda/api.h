@@ -67,6 +67,7 @@ typedef struct tsm_cuda_launch {
     F(cuEventCreate, true, void **, unsigned)                                                      \
     F(cuEventDestroy_v2, true, void *)                                                             \
     F(cuEventRecord, true, void *, void *)                                                         \
+    F(cuEventSynchronize, true, void *)                                                            \
     F(cuEventElapsedTime, true, float *, void *, void *)                                           \
     F(cuEventElapsedTime_v2, false, float *, void *, void *)                                       \
     F(cuMemAlloc_v2, true, tsm_address *, size_t)                                                  \

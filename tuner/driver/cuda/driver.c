@@ -205,6 +205,7 @@ static tsm_status cuda_elapsed(tsm_context *context, int from, int to, double *m
                                tsm_error *error) {
     cuda_context *cuda = context->state;
     float milliseconds = 0;
+    TSM_TRY(CALL(cuEventSynchronize, cuda->events[to]));
     TSM_TRY(CALL(cuEventElapsedTime, &milliseconds, cuda->events[from], cuda->events[to]));
     *microseconds = milliseconds * 1e3;
     return TSM_OK;
