@@ -90,27 +90,34 @@ static bool first_launch_waits(const tsm_support *support, const tsm_loaded_call
     return false;
 }
 
-tsm_status tsm_timer_queue(tsm_timer *timer, tsm_loaded_call *loaded, tsm_samples *destination,
-                           tsm_error *error) {
+/* A sample of the call, or where that is NULL of so many empty launches. */
+static tsm_status queue_sample(tsm_timer *timer, tsm_loaded_call *loaded, size_t launches,
+                               tsm_samples *destination, tsm_error *error) {
     tsm_support *support = timer->support;
     const tsm_driver *driver = support->driver;
     const int slot = (int)timer->queued;
-    TSM_TRY(tsm_support_begin_batch(support, error));
-    if (loaded) TSM_TRY(tsm_loaded_call_reset(loaded, error));
     if (timer->flush) TSM_TRY(flush(timer, error));
     const double start = tsm_now();
     const double held_us =
-        fmin(gate_us + gate_us_per_launch * (loaded ? loaded->call.launch_count - 1 : 0),
-             longest_gate_us);
+        fmin(gate_us + gate_us_per_launch * (double)(launches - 1), longest_gate_us);
     if (!driver->is_host)
         TSM_TRY(tsm_support_gate(support, timer->rates + slot * sizeof(double), held_us, error));
     TSM_TRY(driver->record(support->context, 2 * slot, error));
-    TSM_TRY(loaded ? tsm_loaded_call_launch(loaded, error) : tsm_support_empty(support, error));
+    if (loaded) TSM_TRY(tsm_loaded_call_launch(loaded, error));
+    for (size_t i = 0; !loaded && i < launches; i++) TSM_TRY(tsm_support_empty(support, error));
     TSM_TRY(driver->record(support->context, 2 * slot + 1, error));
     timer->late_us[slot] = fmax(0, (tsm_now() - start) * 1e6 - held_us);
     timer->destinations[timer->queued++] = destination;
-    if (!loaded) return TSM_OK;
-    if (!loaded->was_timed && first_launch_waits(support, loaded)) timer->late_us[slot] = INFINITY;
+    return TSM_OK;
+}
+
+tsm_status tsm_timer_queue(tsm_timer *timer, tsm_loaded_call *loaded, tsm_samples *destination,
+                           tsm_error *error) {
+    TSM_TRY(tsm_support_begin_batch(timer->support, error));
+    TSM_TRY(tsm_loaded_call_reset(loaded, error));
+    TSM_TRY(queue_sample(timer, loaded, loaded->call.launch_count, destination, error));
+    if (!loaded->was_timed && first_launch_waits(timer->support, loaded))
+        timer->late_us[timer->queued - 1] = INFINITY;
     loaded->was_timed = true;
     return TSM_OK;
 }
@@ -136,11 +143,19 @@ tsm_status tsm_timer_collect(tsm_timer *timer, tsm_error *error) {
     return TSM_OK;
 }
 
+/* An application pays for each launch too, in a graph or a busy stream, so the overhead is what one
+ * empty launch costs beyond each further one. */
 tsm_status tsm_timer_overhead(tsm_timer *timer, double *microseconds, tsm_error *error) {
-    tsm_samples samples = {0};
-    for (int left = timer->is_flush_slow ? 1 : 31; left > 0; left--)
-        TSM_TRY(tsm_timer_queue(timer, NULL, &samples, error));
+    enum { FURTHER = 8 };
+    tsm_samples alone = {0}, followed = {0};
+    TSM_TRY(tsm_support_begin_batch(timer->support, error));
+    for (int left = timer->is_flush_slow ? 1 : 15; left > 0; left--) {
+        TSM_TRY(queue_sample(timer, NULL, 1, &alone, error));
+        TSM_TRY(queue_sample(timer, NULL, 1 + FURTHER, &followed, error));
+    }
     TSM_TRY(tsm_timer_collect(timer, error));
-    *microseconds = tsm_samples_timing(&samples).time_us;
+    const double first_us = tsm_samples_timing(&alone).time_us;
+    const double further_us = (tsm_samples_timing(&followed).time_us - first_us) / FURTHER;
+    *microseconds = fmax(0, first_us - further_us);
     return TSM_OK;
 }

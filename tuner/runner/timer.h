@@ -25,8 +25,7 @@ typedef struct tsm_timer {
 /* Readies the timer, and brings an idle device's clocks up. Nothing may be queued on it. */
 tsm_status tsm_timer_warm(tsm_timer *timer, size_t flush_bytes, tsm_error *error);
 
-/* Queues one sample, of an empty kernel where `loaded` is NULL. At most TSM_TIMER_SLOTS may be
- * queued before they are collected. */
+/* Queues one sample. At most TSM_TIMER_SLOTS may be queued before they are collected. */
 tsm_status tsm_timer_queue(tsm_timer *timer, tsm_loaded_call *loaded, tsm_samples *destination,
                            tsm_error *error);
 
