@@ -58,6 +58,31 @@ def test_merged_loads_have_the_machines_width_and_any_shape_is_counted(tilesmith
         assert many["bank_conflicts"] == 2048 * few["bank_conflicts"] and not many["exact"]
 
 
+@pytest.mark.parametrize(
+    ("width", "source", "target", "extra"),
+    [
+        (1, "t", "t", 0),
+        (4, "4 * t", "4 * t", 0),
+        (1, "t / 8 * 512 + t % 8", "t", 3),
+        (1, "t / 8 * 512 + t % 8", "t % 8 * 32 + t / 8", 10),
+    ],
+)
+def test_an_asynchronous_copy_waits_for_each_line(tilesmith, width, source, target, extra):
+    kernel = f"""#include <tilesmith.cuh>
+    __global__ void k(float *out) {{
+        __shared__ __align__(16) float tile[256];
+        const int t = threadIdx.x;
+        tsm::copy_async<{width}>(tile + {target}, out + {source});
+        tsm::commit_copies();
+        tsm::wait_for_copies<0>();
+        out[t] = tile[t];
+    }}"""
+    spec = write_spec(tilesmith, kernel, launch="{block: 32, grid: 1}")
+    (row,) = tilesmith.rows("explain", spec, "--target", "sm_90")
+    assert row["bank_conflicts"] == extra
+    assert ("scattered copies" in str(findings(row, "bank_conflict"))) == (extra > 0)
+
+
 def test_one_vendors_padding_may_hurt_the_other(tilesmith):
     source = """__global__ void k(float *out) {
         __shared__ float4 tile[64][8 + PAD];

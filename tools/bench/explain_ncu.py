@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
 """Compares explain's bank conflicts and global sectors with ncu's, on a spread of configurations.
 
-explain's side is its first block times the grid, so the shapes are whole numbers of tiles. It needs
-an NVIDIA GPU whose counters may be read, ncu, and bench_launch_once beside the program.
+explain's side is its first block times the grid, so the shapes are whole numbers of tiles, with
+work for every part of the widest split. It needs an NVIDIA GPU whose counters may be read, ncu, and
+bench_launch_once beside the program.
 """
 
 import argparse
@@ -18,13 +19,13 @@ from pathlib import Path
 from runs import CASES, SOURCE, Bench, Row, add_options, settings
 
 CONFIGS = SOURCE / "configs"
-ROWS = "rows=256,cols=4096,dtype="
+ROWS = "rows=64,cols=16384,dtype="
 SUBJECTS = [  # a spec, a shape, and how many configurations of it
     (CASES / "transpose.yaml", "n=1024", 16),
     (CASES / "sgemm.yaml", "n=512", 22),
     (CASES / "row_sum.yaml", "rows=256,cols=4096", 2),
     (CONFIGS / "transpose.yaml", "rows=1024,cols=1024", 14),
-    (CONFIGS / "gemm.yaml", "m=512,n=512,k=256", 14),
+    (CONFIGS / "gemm.yaml", "m=256,n=256,k=8192", 14),
     (CONFIGS / "convolution.yaml", "rows=1024,cols=1024,filter_size=7", 14),
     (CONFIGS / "stencil.yaml", "rows=1024,cols=1024", 6),
     (CONFIGS / "softmax.yaml", ROWS + "f32", 3),

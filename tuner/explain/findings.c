@@ -29,13 +29,20 @@ static void describe_accesses(tsm_explanation *explanation, const tsm_memory_rul
     const char *verb = is_write ? "writes" : "reads";
     finding.is_loss = true;
     finding.kind = TSM_FINDING_BANK_CONFLICT;
-    if (shared->taken > shared->fewest)
+    const double passes = shared->taken - shared->late;
+    if (passes > shared->fewest)
         tsm_explanation_add(
             explanation, finding,
             PHRASE("bank conflicts: %s %s of shared memory take %.3g passes where %.3g would do, "
                    "%.0f extra in a block",
-                   widths_of(explanation, shared->widths), verb, shared->taken / shared->requests,
-                   shared->fewest / shared->requests, shared->taken - shared->fewest));
+                   widths_of(explanation, shared->widths), verb, passes / shared->requests,
+                   shared->fewest / shared->requests, passes - shared->fewest));
+    if (shared->late > 0)
+        tsm_explanation_add(explanation, finding,
+                            PHRASE("scattered copies: a warp's asynchronous copy takes a pass of "
+                                   "shared memory for each line of 128 bytes that it reads, %.0f "
+                                   "extra in a block",
+                                   shared->late));
     finding.kind = TSM_FINDING_COALESCING;
     if (global->taken > notable_sectors * global->fewest)
         tsm_explanation_add(explanation, finding,

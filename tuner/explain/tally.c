@@ -6,7 +6,7 @@
 
 #include "tuner/base/array.h"
 
-enum { MAX_PATTERNS = 16384 };
+enum { MAX_PATTERNS = 16384, CACHE_LINE_BYTES = 128 };
 
 tsm_status tsm_tally_create(tsm_tally *tally, const tsm_memory_rules *rules,
                             size_t instruction_count, tsm_error *error) {
@@ -58,6 +58,14 @@ static tsm_cost add_pattern(tsm_tally *self, const tsm_access *access) {
     return pattern.cost;
 }
 
+/* An asynchronous copy gets one line of the cache a pass, so it takes a further pass for each line
+ * beyond its groups of lanes. */
+static unsigned late_passes(tsm_tally *self, const tsm_access *access, tsm_cost cost) {
+    const unsigned lines = self->copied_lines;
+    self->copied_lines = access->is_write ? 0 : tsm_global_sectors(CACHE_LINE_BYTES, access).taken;
+    return access->is_write && lines > cost.fewest ? lines - cost.fewest : 0;
+}
+
 void tsm_tally_observe(void *tally, const tsm_access *access) {
     tsm_tally *self = tally;
     if (access->space > TSM_SPACE_LOCAL) return;
@@ -72,9 +80,12 @@ void tsm_tally_observe(void *tally, const tsm_access *access) {
     }
     tsm_cost cost = {0};
     if (access->space == TSM_SPACE_SHARED) cost = add_pattern(self, access);
-    if (access->space == TSM_SPACE_GLOBAL) cost = tsm_global_sectors(self->rules, access);
+    if (access->space == TSM_SPACE_GLOBAL)
+        cost = tsm_global_sectors(self->rules->sector_bytes, access);
+    const unsigned late = access->is_copy ? late_passes(self, access, cost) : 0;
     totals->requests += access->weight;
-    totals->taken += access->weight * cost.taken;
+    totals->taken += access->weight * (cost.taken + late);
+    totals->late += access->weight * late;
     totals->fewest += access->weight * cost.fewest;
 }
 
@@ -82,6 +93,7 @@ void tsm_totals_add(tsm_totals *sum, const tsm_totals *part) {
     sum->requests += part->requests;
     sum->taken += part->taken;
     sum->fewest += part->fewest;
+    sum->late += part->late;
     sum->unknown += part->unknown;
     sum->bytes += part->bytes;
     sum->wide_bytes += part->wide_bytes;

@@ -128,6 +128,7 @@ typedef struct tsm_instruction {
     uint8_t access_bytes;  /* of one lane, as the machine makes it; 0 is not counted */
     uint8_t element_bytes; /* of each of `data` */
     bool is_matrix_access; /* whole rows of 16 bytes, which lanes never share */
+    bool is_copy;          /* of an asynchronous copy: its load, or the store that follows that */
     const tsm_code_operand *data;
     size_t data_count;
 

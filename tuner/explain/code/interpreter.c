@@ -166,6 +166,7 @@ static void report(const interpreter *self, const warp_state *warp, size_t at, u
                          .space = instruction->space,
                          .is_write = instruction->opcode == TSM_OP_STORE,
                          .is_matrix = instruction->is_matrix_access,
+                         .is_copy = instruction->is_copy,
                          .bytes = instruction->access_bytes,
                          .lanes = active,
                          .addresses = is_addressed ? addresses : NULL,

@@ -10,7 +10,7 @@
 typedef struct tsm_access {
     size_t instruction;
     tsm_memory_space space;
-    bool is_write, is_matrix;
+    bool is_write, is_matrix, is_copy;
     unsigned bytes;            /* of each lane */
     uint64_t lanes;            /* that take part */
     const uint64_t *addresses; /* within the space, by lane; NULL if they are not known */

@@ -162,6 +162,7 @@ static void translate_copy(const translation *self) {
     tsm_instruction read = access_to(self, TSM_OP_LOAD, 1, TSM_SPACE_GLOBAL, bytes);
     tsm_instruction written = access_to(self, TSM_OP_STORE, 0, TSM_SPACE_SHARED, bytes);
     written.element_bytes = bytes < 8 ? 4 : 8;
+    read.is_copy = written.is_copy = true;
     const bool has_size = statement->group_count > (has(self, "L2::cache_hint") ? 4u : 3u);
     if (has_size && !statement->guard.kind) read.guard = operand(self, 3, word);
     add(self, read);
