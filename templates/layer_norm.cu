@@ -7,18 +7,18 @@ struct Moments {
 
     // Two passes, because the mean of the squares cancels badly where the mean is large.
     TSM_DEVICE static Moments of(const Span &span) {
-        const float count = span.length;
+        const float count = span.count_in_warp();
         const float sum = span.reduce(0.0f, tsm::plus(), [](float x) { return x; });
         const float mean = sum / fmaxf(count, 1.0f);
         const auto square = [=](float x) { return (x - mean) * (x - mean); };
         return {count, mean, span.reduce(0.0f, tsm::plus(), square)};
     }
 
-    TSM_DEVICE static Moments of(const Parts<Moments> &parts) {
+    template <int Count> TSM_DEVICE static Moments of(const Parts<Moments, Count> &parts) {
         const float count =
             parts.reduce(0.0f, tsm::plus(), [](Moments part) { return part.count; });
         const auto sum = [](Moments part) { return part.count * part.mean; };
-        const float mean = parts.reduce(0.0f, tsm::plus(), sum) / count;
+        const float mean = parts.reduce(0.0f, tsm::plus(), sum) / fmaxf(count, 1.0f);
         const auto squares = [=](Moments part) {
             return part.squares + part.count * (part.mean - mean) * (part.mean - mean);
         };

@@ -9,7 +9,7 @@ struct Squares {
         return {span.reduce(0.0f, tsm::plus(), [](float x) { return x * x; })};
     }
 
-    TSM_DEVICE static Squares of(const Parts<Squares> &parts) {
+    template <int Count> TSM_DEVICE static Squares of(const Parts<Squares, Count> &parts) {
         return {parts.reduce(0.0f, tsm::plus(), [](Squares part) { return part.total; })};
     }
 

@@ -12,7 +12,8 @@
 //   STREAM    1 tells the caches that what is held will not be read again
 //   dtype     the element type, a word of the shape
 //
-// A kernel's Summary is a few floats, made by Summary::of from a Span or from Parts.
+// A kernel's Summary is a few floats, made by Summary::of from a warp's share of a Span, or from
+// Parts, which are other summaries.
 #ifndef TILESMITH_ROW_CUH
 #define TILESMITH_ROW_CUH
 
@@ -21,6 +22,7 @@
 using Element = tsm::dtype;
 
 constexpr int SPAN_THREADS = LANES > 0 ? LANES : BLOCK;
+constexpr int SPAN_LANES = LANES > 0 ? LANES : tsm::warp_size; // within a warp
 static_assert(LANES <= tsm::warp_size && (LANES == 0 || SPLIT == 1), "lanes are of one warp");
 
 using Pack = tsm::pack<Element, VEC>;
@@ -84,7 +86,19 @@ class Span {
         return vector;
     }
 
-    // The reduction of map(x) over the span, in every thread that shares it.
+    // The elements that the span's threads in this warp have between them.
+    TSM_DEVICE unsigned count_in_warp() const {
+        if (LANES > 0) return length;
+        const auto share = [](unsigned total, unsigned each) {
+            const unsigned width = tsm::warp_size * each, rest = total % (BLOCK * each);
+            const unsigned before = threadIdx.x / tsm::warp_size * width;
+            return total / (BLOCK * each) * width + min(rest - min(before, rest), width);
+        };
+        return share(body, VEC) + share(length - body, 1);
+    }
+
+    // The reduction of map(x) over those, in each of the threads. No warp waits for another, so one
+    // works while the next one's loads arrive.
     template <class Map, class Combine>
     TSM_DEVICE float reduce(float identity, Combine combine, Map map) const {
         float result = identity;
@@ -93,10 +107,7 @@ class Span {
             for (int i = 0; i < VEC; i++) result = combine(result, map(values[i]));
         });
         for_each_edge([&](float value, unsigned) { result = combine(result, map(value)); });
-        if constexpr (LANES > 0)
-            return tsm::warp_reduce<LANES>(result, combine);
-        else
-            return tsm::block_reduce(result, combine);
+        return tsm::warp_reduce<SPAN_LANES>(result, combine);
     }
 
     // Sets matrix[row][col] = map(x, vectors[col]...) over the span.
@@ -169,31 +180,44 @@ class Span {
     }
 };
 
-// The summaries of a row's SPLIT spans. Each warp goes through them for itself.
-template <class Summary> struct Parts {
+// The summaries of a block's warps, or of a row's spans. Each warp goes through them for itself.
+template <class Summary, int Count> struct Parts {
     const Summary *summaries;
 
     template <class Map, class Combine>
     TSM_DEVICE float reduce(float identity, Combine combine, Map map) const {
-        constexpr int READERS = SPLIT < tsm::warp_size ? SPLIT : tsm::warp_size;
+        constexpr int READERS = Count < tsm::warp_size ? Count : tsm::warp_size;
         float result = identity;
 #pragma unroll
-        for (int first = 0; first < SPLIT; first += READERS)
+        for (int first = 0; first < Count; first += READERS)
             result = combine(result, map(summaries[first + threadIdx.x % READERS]));
         return tsm::warp_reduce<READERS>(result, combine);
     }
 };
 
+template <class Summary> TSM_DEVICE Summary summarize_span(const Span &span) {
+    constexpr int WARPS = SPAN_THREADS / SPAN_LANES;
+    const Summary summary = Summary::of(span);
+    if constexpr (WARPS == 1) {
+        return summary;
+    } else {
+        __shared__ Summary of_warp[WARPS];
+        if (threadIdx.x % tsm::warp_size == 0) of_warp[threadIdx.x / tsm::warp_size] = summary;
+        __syncthreads();
+        return Summary::of(Parts<Summary, WARPS>{of_warp});
+    }
+}
+
 #if LAUNCHES == 2
 
 template <class Summary> TSM_DEVICE void post_summary(Summary *scratch, const Span &span) {
-    const Summary summary = Summary::of(span);
+    const Summary summary = summarize_span<Summary>(span);
     if (threadIdx.x == 0) scratch[(size_t)span.row * SPLIT + span.part] = summary;
 }
 
 template <class Summary>
 TSM_DEVICE Summary collect_summaries(const Summary *scratch, const Span &span) {
-    return Summary::of(Parts<Summary>{scratch + (size_t)span.row * SPLIT});
+    return Summary::of(Parts<Summary, SPLIT>{scratch + (size_t)span.row * SPLIT});
 }
 
 #elif SPLIT > 1
@@ -203,11 +227,11 @@ TSM_DEVICE Summary collect_summaries(const Summary *scratch, const Span &span) {
 template <class Summary> TSM_DEVICE Summary summarize_row(const Span &span) {
     __shared__ Summary summaries[SPLIT];
     tsm::arrive_in_cluster();
-    const Summary summary = Summary::of(span);
+    const Summary summary = summarize_span<Summary>(span);
     tsm::wait_for_cluster();
     if (threadIdx.x < SPLIT) *tsm::in_block(&summaries[blockIdx.y], threadIdx.x) = summary;
     tsm::sync_cluster();
-    return Summary::of(Parts<Summary>{summaries});
+    return Summary::of(Parts<Summary, SPLIT>{summaries});
 }
 
 #else
@@ -215,7 +239,7 @@ template <class Summary> TSM_DEVICE Summary summarize_row(const Span &span) {
 #define ROW_CLUSTER
 
 template <class Summary> TSM_DEVICE Summary summarize_row(const Span &span) {
-    return Summary::of(span);
+    return summarize_span<Summary>(span);
 }
 
 #endif

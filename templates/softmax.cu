@@ -11,7 +11,7 @@ struct Weights {
         return {peak, span.reduce(0.0f, tsm::plus(), weight)};
     }
 
-    TSM_DEVICE static Weights of(const Parts<Weights> &parts) {
+    template <int Count> TSM_DEVICE static Weights of(const Parts<Weights, Count> &parts) {
         const float peak =
             parts.reduce(tsm::lowest_float, tsm::maximum(), [](Weights part) { return part.peak; });
         const auto weight = [=](Weights part) {
