@@ -87,6 +87,7 @@ static void strides_take_the_known_passes(void **state) {
 static void sectors_are_those_of_the_bytes_touched(void **state) {
     (void)state;
     enum { BYTES = 1024 };
+    const tsm_memory_rules rules = rules_of("sm_90");
     tsm_random random = {7};
     for (int round = 0; round < 500; round++) {
         tsm_lane_values addresses;
@@ -102,7 +103,7 @@ static void sectors_are_those_of_the_bytes_touched(void **state) {
         for (size_t i = 0; i < sizeof touched; i++) bytes += touched[i];
         for (size_t i = 0; i < sizeof touched; i += 32)
             sectors += memchr(touched + i, true, 32) != NULL;
-        const tsm_cost cost = tsm_global_sectors(32, &access);
+        const tsm_cost cost = tsm_global_sectors(&rules, &access);
         assert_int_equal(cost.taken, sectors);
         assert_int_equal(cost.fewest, (bytes + 31) / 32);
     }

@@ -61,13 +61,13 @@ def test_merged_loads_have_the_machines_width_and_any_shape_is_counted(tilesmith
 @pytest.mark.parametrize(
     ("width", "source", "target", "extra"),
     [
-        (1, "t", "t", 0),
+        (1, "t + 3", "t", 0),
         (4, "4 * t", "4 * t", 0),
         (1, "t / 8 * 512 + t % 8", "t", 3),
         (1, "t / 8 * 512 + t % 8", "t % 8 * 32 + t / 8", 10),
     ],
 )
-def test_an_asynchronous_copy_waits_for_each_line(tilesmith, width, source, target, extra):
+def test_an_asynchronous_copy_conflicts_at_both_ends(tilesmith, width, source, target, extra):
     kernel = f"""#include <tilesmith.cuh>
     __global__ void k(float *out) {{
         __shared__ __align__(16) float tile[256];

@@ -152,7 +152,7 @@ tsm_cost tsm_shared_passes(const tsm_memory_rules *rules, const tsm_access *acce
     return cost;
 }
 
-tsm_cost tsm_global_sectors(unsigned sector_bytes, const tsm_access *access) {
+tsm_cost tsm_global_sectors(const tsm_memory_rules *rules, const tsm_access *access) {
     uint64_t sorted[TSM_MAX_LANES];
     size_t count = 0;
     TSM_FOR_LANES(lane, access->lanes) {
@@ -160,7 +160,7 @@ tsm_cost tsm_global_sectors(unsigned sector_bytes, const tsm_access *access) {
         for (; at && sorted[at - 1] > access->addresses[lane]; at--) sorted[at] = sorted[at - 1];
         sorted[at] = access->addresses[lane];
     }
-    const unsigned shift = (unsigned)__builtin_ctz(sector_bytes);
+    const unsigned shift = (unsigned)__builtin_ctz(rules->sector_bytes);
     uint64_t bytes = 0, sectors = 0, bytes_end = 0, sectors_end = 0;
     for (size_t i = 0; i < count; i++) {
         const uint64_t end = sorted[i] + access->bytes, sector = sorted[i] >> shift;
@@ -170,5 +170,5 @@ tsm_cost tsm_global_sectors(unsigned sector_bytes, const tsm_access *access) {
         bytes_end = end;
         sectors_end = past_sector;
     }
-    return (tsm_cost){(unsigned)sectors, (unsigned)((bytes + sector_bytes - 1) >> shift)};
+    return (tsm_cost){(unsigned)sectors, (unsigned)((bytes + rules->sector_bytes - 1) >> shift)};
 }

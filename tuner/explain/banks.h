@@ -36,8 +36,6 @@ typedef struct tsm_cost {
 } tsm_cost;
 
 tsm_cost tsm_shared_passes(const tsm_memory_rules *rules, const tsm_access *access);
-
-/* `sector_bytes` is a power of two. */
-tsm_cost tsm_global_sectors(unsigned sector_bytes, const tsm_access *access);
+tsm_cost tsm_global_sectors(const tsm_memory_rules *rules, const tsm_access *access);
 
 #endif

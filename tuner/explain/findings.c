@@ -29,7 +29,7 @@ static void describe_accesses(tsm_explanation *explanation, const tsm_memory_rul
     const char *verb = is_write ? "writes" : "reads";
     finding.is_loss = true;
     finding.kind = TSM_FINDING_BANK_CONFLICT;
-    const double passes = shared->taken - shared->late;
+    const double passes = shared->taken - shared->at_source;
     if (passes > shared->fewest)
         tsm_explanation_add(
             explanation, finding,
@@ -37,12 +37,12 @@ static void describe_accesses(tsm_explanation *explanation, const tsm_memory_rul
                    "%.0f extra in a block",
                    widths_of(explanation, shared->widths), verb, passes / shared->requests,
                    shared->fewest / shared->requests, passes - shared->fewest));
-    if (shared->late > 0)
-        tsm_explanation_add(explanation, finding,
-                            PHRASE("scattered copies: a warp's asynchronous copy takes a pass of "
-                                   "shared memory for each line of 128 bytes that it reads, %.0f "
-                                   "extra in a block",
-                                   shared->late));
+    if (shared->at_source > 0)
+        tsm_explanation_add(
+            explanation, finding,
+            PHRASE("scattered copies: lanes of an asynchronous copy read global words that share a "
+                   "bank of the cache, %.0f extra passes in a block",
+                   shared->at_source));
     finding.kind = TSM_FINDING_COALESCING;
     if (global->taken > notable_sectors * global->fewest)
         tsm_explanation_add(explanation, finding,

@@ -6,7 +6,7 @@
 
 #include "tuner/base/array.h"
 
-enum { MAX_PATTERNS = 16384, CACHE_LINE_BYTES = 128 };
+enum { MAX_PATTERNS = 16384 };
 
 tsm_status tsm_tally_create(tsm_tally *tally, const tsm_memory_rules *rules,
                             size_t instruction_count, tsm_error *error) {
@@ -58,12 +58,15 @@ static tsm_cost add_pattern(tsm_tally *self, const tsm_access *access) {
     return pattern.cost;
 }
 
-/* An asynchronous copy gets one line of the cache a pass, so it takes a further pass for each line
- * beyond its groups of lanes. */
-static unsigned late_passes(tsm_tally *self, const tsm_access *access, tsm_cost cost) {
-    const unsigned lines = self->copied_lines;
-    self->copied_lines = access->is_write ? 0 : tsm_global_sectors(CACHE_LINE_BYTES, access).taken;
-    return access->is_write && lines > cost.fewest ? lines - cost.fewest : 0;
+/* The cache that an asynchronous copy reads has shared memory's banks, and the conflicts there add
+ * to those of its store. */
+static unsigned source_conflicts(tsm_tally *self, const tsm_access *access) {
+    const unsigned pending = self->pending_conflicts;
+    self->pending_conflicts = 0;
+    if (access->is_write) return pending;
+    const tsm_cost cost = tsm_shared_passes(self->rules, access);
+    self->pending_conflicts = cost.taken - cost.fewest;
+    return 0;
 }
 
 void tsm_tally_observe(void *tally, const tsm_access *access) {
@@ -80,12 +83,11 @@ void tsm_tally_observe(void *tally, const tsm_access *access) {
     }
     tsm_cost cost = {0};
     if (access->space == TSM_SPACE_SHARED) cost = add_pattern(self, access);
-    if (access->space == TSM_SPACE_GLOBAL)
-        cost = tsm_global_sectors(self->rules->sector_bytes, access);
-    const unsigned late = access->is_copy ? late_passes(self, access, cost) : 0;
+    if (access->space == TSM_SPACE_GLOBAL) cost = tsm_global_sectors(self->rules, access);
+    const unsigned at_source = access->is_copy ? source_conflicts(self, access) : 0;
     totals->requests += access->weight;
-    totals->taken += access->weight * (cost.taken + late);
-    totals->late += access->weight * late;
+    totals->taken += access->weight * (cost.taken + at_source);
+    totals->at_source += access->weight * at_source;
     totals->fewest += access->weight * cost.fewest;
 }
 
@@ -93,7 +95,7 @@ void tsm_totals_add(tsm_totals *sum, const tsm_totals *part) {
     sum->requests += part->requests;
     sum->taken += part->taken;
     sum->fewest += part->fewest;
-    sum->late += part->late;
+    sum->at_source += part->at_source;
     sum->unknown += part->unknown;
     sum->bytes += part->bytes;
     sum->wide_bytes += part->wide_bytes;

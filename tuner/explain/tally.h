@@ -8,7 +8,7 @@
 /* Of some accesses of warps to one space. The costs are passes or sectors. */
 typedef struct tsm_totals {
     double requests, taken, fewest;
-    double late;              /* of the passes taken, those in which a copy waits for its lines */
+    double at_source;         /* of the passes taken, the conflicts in reading what is copied */
     double unknown;           /* further requests, whose addresses are not known */
     double bytes, wide_bytes; /* that lanes move, and those in accesses of 16 bytes or more */
     uint64_t widths;          /* bit N is set if a lane moves N bytes */
@@ -44,7 +44,7 @@ typedef struct tsm_tally {
     tsm_pattern *patterns; /* the first few thousand that differ */
     size_t pattern_count, pattern_capacity;
     tsm_map pattern_index;
-    unsigned copied_lines; /* by the copy whose store comes next */
+    unsigned pending_conflicts; /* of the copy whose store comes next */
 } tsm_tally;
 
 /* Free it whatever the status. */
