@@ -23,7 +23,7 @@ constraints:
   - VEC * ITEMS <= 64 and BLOCK * REGS <= 65536
   - REGS == 0 or VEC * ITEMS <= REGS <= 4 * VEC * ITEMS # the budgets that come near what is held
   - LANES == 0 or LANES <= warp_size and SPLIT == 1
-  - LAUNCHES == 2 or SPLIT == 1 or SPLIT <= 8 and arch in (sm_90, sm_100, sm_120)
+  - LAUNCHES == 2 or SPLIT == 1 or SPLIT <= 16 and arch in (sm_90, sm_100, sm_120)
   - LAUNCHES == 1 or SPLIT > 1 and rows * SPLIT <= 1 << 20
 hints:
   # What is held just covers a block's part of the row, or is as much as can be.
@@ -42,6 +42,8 @@ steps:
     launch: &launch
       block: BLOCK
       grid: ["ceil_div(rows, BLOCK / (LANES or BLOCK))", SPLIT]
+      # The source declares its cluster, but one past 8 blocks must be asked for too.
+      cluster: [1, "LAUNCHES == 1 and SPLIT > 8 ? SPLIT : 1"]
       registers: REGS
     arguments: [out, in, gamma, rows, cols, epsilon]
   - kernel: rms_norm_parts

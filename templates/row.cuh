@@ -119,7 +119,7 @@ class Span {
             for_each_pack([&](Floats values, unsigned at, int item) {
                 const Pack results =
                     apply(map, values, tsm::to_floats(vectors.aligned_pack(at, item))...);
-                tsm::store<STREAM && LAUNCHES == 2>(out + at, results);
+                tsm::store<(STREAM && SPLIT > 1)>(out + at, results);
             });
         } else {
             for_each_pack([&](Floats values, unsigned at, int) {
@@ -225,13 +225,10 @@ TSM_DEVICE Summary collect_summaries(const Summary *scratch, const Span &span) {
 #define ROW_CLUSTER __cluster_dims__(1, SPLIT, 1)
 
 template <class Summary> TSM_DEVICE Summary summarize_row(const Span &span) {
-    __shared__ Summary summaries[SPLIT];
-    tsm::arrive_in_cluster();
-    const Summary summary = summarize_span<Summary>(span);
-    tsm::wait_for_cluster();
-    if (threadIdx.x < SPLIT) *tsm::in_block(&summaries[blockIdx.y], threadIdx.x) = summary;
-    tsm::sync_cluster();
-    return Summary::of(Parts<Summary, SPLIT>{summaries});
+    __shared__ tsm::cluster_values<Summary, SPLIT> summaries;
+    summaries.open();
+    summaries.share(summarize_span<Summary>(span), blockIdx.y);
+    return Summary::of(Parts<Summary, SPLIT>{summaries.of_rank});
 }
 
 #else
