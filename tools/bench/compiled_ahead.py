@@ -4,27 +4,29 @@
 exhaustive  every configuration of the transpose case
 search      the time for bayes to come within 2% of sgemm's optimum
 
-The optimum is that of an exhaustive run, whose fastest are raced again. With --no-exhaustive it is
-the fastest that any of the searches found, which takes much less of the GPU's time.
+The optimum is that of an exhaustive run, whose fastest are raced again.
 """
 
 import argparse
 import json
 import math
 import statistics
+from pathlib import Path
 
 from runs import CASES, Bench, Row, add_options, settings
 
 SGEMM = CASES / "sgemm.yaml"
 
 
-def compile_ahead(bench: Bench, case: str, target: str) -> dict[str, str]:
+def compile_ahead(bench: Bench, case: str, options: argparse.Namespace) -> dict[str, str]:
     environment = bench.cold(case)
-    run = bench.run(environment, "compile", CASES / f"{case}.yaml", "--target", target)
+    if options.cache:
+        environment["TILESMITH_CACHE"] = str(options.cache)
+    run = bench.run(environment, "compile", CASES / f"{case}.yaml", "--target", options.target)
     row = run.rows[0]
     print(
-        f"{case}: {row['compiled']} compiled and {row['failed']} failed in {run.seconds:.1f} s, "
-        f"{row['compile_cpu_seconds']:.0f} s of CPU time",
+        f"{case}: {row['compiled']} compiled, {row['cached']} cached and {row['failed']} failed "
+        f"in {run.seconds:.1f} s, {row['compile_cpu_seconds']:.0f} s of CPU time",
         flush=True,
     )
     return environment
@@ -34,8 +36,8 @@ def with_new_database(bench: Bench, environment: dict[str, str], name: str) -> d
     return {**environment, "TILESMITH_DB": bench.cold(name)["TILESMITH_DB"]}
 
 
-def exhaustive(bench: Bench, target: str) -> None:
-    compiled = compile_ahead(bench, "transpose", target)
+def exhaustive(bench: Bench, options: argparse.Namespace) -> None:
+    compiled = compile_ahead(bench, "transpose", options)
     for _ in range(3):
         environment = with_new_database(bench, compiled, "transpose")
         run = bench.tune(environment, CASES / "transpose.yaml", "--strategy", "grid")
@@ -71,15 +73,16 @@ def good_configs(bench: Bench, compiled: dict[str, str], trials: list[Row]) -> s
     return good
 
 
-def search(bench: Bench, target: str, options: argparse.Namespace) -> None:
-    compiled = compile_ahead(bench, "sgemm", target)
+def search(bench: Bench, options: argparse.Namespace) -> None:
+    compiled = compile_ahead(bench, "sgemm", options)
     seeds = range(options.seeds)
     runs = [
         logged_run(bench, compiled, f"bayes{seed}", "--seed", seed, "--time", options.time)
         for seed in seeds
     ]
-    known = [trial for run in runs for trial in run]
     if options.exhaustive:
+        known = bench.run(compiled, "trials", "sgemm", "--db", options.exhaustive).rows
+    else:
         known = logged_run(bench, compiled, "grid", "--strategy", "grid")
     good = good_configs(bench, compiled, known)
     seconds = []
@@ -100,13 +103,14 @@ def main() -> None:
     parser.add_argument("--target", default="sm_90", help="the device's architecture")
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--time", default="10s", help="for each search")
-    parser.add_argument("--exhaustive", action=argparse.BooleanOptionalAction, default=True)
+    parser.add_argument("--exhaustive", type=Path, help="a kept sgemm.db from this model of GPU")
+    parser.add_argument("--cache", type=Path, help="one that was filled on another machine")
     options = parser.parse_args()
     bench = Bench(options)
     if "exhaustive" in options.parts:
-        exhaustive(bench, options.target)
+        exhaustive(bench, options)
     if "search" in options.parts:
-        search(bench, options.target, options)
+        search(bench, options)
 
 
 if __name__ == "__main__":
