@@ -32,7 +32,7 @@ hints:
     cols <= SPLIT * (LANES or BLOCK) * VEC * ITEMS < 2 * cols
     or BLOCK == 1024 and VEC * ITEMS == 32 and cols > 32768 * SPLIT
   - "VEC == (dtype == f32 ? 4 : 8) or cols < 256 and cols % 8 != 0"
-  - LANES == 0 or BLOCK in (128, 256) and REGS == 0
+  - LANES == 0 or BLOCK in (64, 128) and REGS == 0
   - REGS == 0 or VEC * ITEMS >= 24 and BLOCK >= 256 and (REGS != 80 or BLOCK == 256 and ITEMS >= 7)
   - SPLIT == 1 or BLOCK >= 256 and (rows * SPLIT <= 4 * compute_units or cols > 16384)
   - LAUNCHES == 1 or rows * SPLIT <= 8 * compute_units and ITEMS in (2, 4, 8) and REGS == 0

@@ -10,6 +10,8 @@
 //   VEC       elements in one access
 //   ITEMS     accesses that a thread holds
 //   STREAM    1 tells the caches that what is held will not be read again
+//   EARLY     1 loads a norm's vectors together with its row, which takes registers. Loaded later,
+//             they wait behind other warps' rows, even where the cache has them.
 //   dtype     the element type, a word of the shape
 //
 // A kernel's Summary is a few floats, made by Summary::of from a warp's share of a Span, or from
@@ -27,15 +29,16 @@ static_assert(LANES <= tsm::warp_size && (LANES == 0 || SPLIT == 1), "lanes are 
 
 using Pack = tsm::pack<Element, VEC>;
 
-// Where a block has little else in flight, it loads its vectors together with its row.
-constexpr bool HOLDS_VECTORS = LANES == 0 && ITEMS <= 2;
+#ifndef EARLY // softmax has no vectors
+#define EARLY 0
+#endif
 
 struct Vector {
     const Element *start;
     Pack held[ITEMS];
 
     TSM_DEVICE Pack aligned_pack(unsigned at, int item) const {
-        return HOLDS_VECTORS && item < ITEMS ? held[item] : tsm::load<VEC>(start + at);
+        return EARLY && item < ITEMS ? held[item] : tsm::load<VEC>(start + at);
     }
 };
 
@@ -78,7 +81,7 @@ class Span {
     // A vector with an element for each column, for write().
     TSM_DEVICE Vector vector(const Element *whole) const {
         Vector vector = {whole + first_col};
-        if (!HOLDS_VECTORS || !tsm::is_aligned<VEC>(vector.start + head)) return vector;
+        if (!EARLY || !tsm::is_aligned<VEC>(vector.start + head)) return vector;
 #pragma unroll
         for (int item = 0; item < ITEMS; item++)
             if (in_body(item) < body)
@@ -186,12 +189,19 @@ template <class Summary, int Count> struct Parts {
 
     template <class Map, class Combine>
     TSM_DEVICE float reduce(float identity, Combine combine, Map map) const {
-        constexpr int READERS = Count < tsm::warp_size ? Count : tsm::warp_size;
+        constexpr int READERS = readers(1);
         float result = identity;
 #pragma unroll
-        for (int first = 0; first < Count; first += READERS)
-            result = combine(result, map(summaries[first + threadIdx.x % READERS]));
+        for (int first = 0; first < Count; first += READERS) {
+            const int at = first + threadIdx.x % READERS;
+            if (Count % READERS == 0 || at < Count) result = combine(result, map(summaries[at]));
+        }
         return tsm::warp_reduce<READERS>(result, combine);
+    }
+
+    // The least power of two that gives each summary a lane, if a warp has so many.
+    TSM_DEVICE static constexpr int readers(int lanes) {
+        return lanes < Count && lanes < tsm::warp_size ? readers(2 * lanes) : lanes;
     }
 };
 
