@@ -9,19 +9,19 @@ check_shapes:
   - {rows: 2, cols: 8200, dtype: bf16}
   - {rows: 5, cols: 333, dtype: f16}
 parameters:
-  BLOCK: [64, 96, 128, 192, 256, 384, 512, 1024]
+  BLOCK: [64, 128, 256, 512, 1024]
   LANES: [0, 1, 2, 4, 8, 16, 32, 64]
   SPLIT: {from: 1, to: 256, times: 2}
   LAUNCHES: [1, 2]
   VEC: [1, 2, 4, 8]
   ITEMS: [1, 2, 3, 4, 5, 6, 7, 8, 16]
   STREAM: [0, 1]
-  EARLY: [0, 1]
+  EARLY: [0, 1, 2]
   REGS: [0, 32, 64, 80, 128]
 default:
   {BLOCK: 256, LANES: 0, SPLIT: 1, LAUNCHES: 1, VEC: 4, ITEMS: 2, STREAM: 0, EARLY: 1, REGS: 0}
 constraints:
-  - BLOCK % warp_size == 0
+  - EARLY < 2 or LANES > 0 and VEC >= 4
   - VEC <= 4 or dtype != f32
   - VEC * ITEMS <= 64 and BLOCK * REGS <= 65536
   - REGS == 0 or VEC * ITEMS <= REGS <= 4 * VEC * ITEMS # the budgets that come near what is held
@@ -39,7 +39,6 @@ hints:
   - REGS == 0 or VEC * ITEMS >= 24 and BLOCK >= 256 and (REGS != 80 or BLOCK == 256 and ITEMS >= 7)
   - SPLIT == 1 or BLOCK >= 256 and (rows * SPLIT <= 4 * compute_units or cols > 16384)
   - LAUNCHES == 1 or rows * SPLIT <= 8 * compute_units and ITEMS in (2, 4, 8) and REGS == 0
-  - BLOCK % 3 != 0 or SPLIT == 1 and cols % (BLOCK * VEC) == 0
   - "EARLY ? ITEMS <= 4 and cols % VEC == 0 : ITEMS > 2 or LANES > 0 or cols % VEC != 0"
 steps:
   - kernel: rms_norm

@@ -22,14 +22,15 @@ default:
   {BLOCK: 256, TILE_ROWS: 32, TILE_COLS: 32, VEC: 1, PAD: 1, SKEW: 0, BAND: 1, STREAM: 0, REGS: 0}
 constraints:
   - 4 <= TILE_ROWS * TILE_COLS / BLOCK <= 32
-  - 4 * (SKEW + TILE_ROWS) * (TILE_COLS + PAD) <= 48 * 1024 and 4 * SKEW <= TILE_ROWS
+  - 4 * (SKEW + TILE_ROWS) * (TILE_COLS + PAD) <= 48 * 1024
+  - not SKEW or VEC == 1 and 32 <= TILE_ROWS <= BLOCK and TILE_COLS <= BLOCK <= SKEW * TILE_COLS
   - REGS == 0 or TILE_ROWS * TILE_COLS / BLOCK == 16 # fewer fit the budget anyway, and more spill
 hints:
   - PAD == (TILE_COLS > 1) and TILE_ROWS * TILE_COLS / BLOCK >= 8 and REGS == 0
   - BAND == 1 or rows > TILE_ROWS and cols > TILE_COLS
-  - "SKEW ? rows % SKEW != 0 and rows > TILE_ROWS : rows % 4 == 0 or rows < 1024 or cols <= 16"
+  - SKEW == 0 or rows % SKEW != 0 and rows > TILE_ROWS
+  - SKEW or rows % 4 == 0 or rows < 1024 or cols < 64
   - "SKEW or (VEC == 1 ? rows % 4 != 0 or cols % 4 != 0 : rows % VEC == 0 or cols % VEC == 0)"
-  - not SKEW or cols % VEC == 0
   # A tile is thin only to match a thin matrix.
   - "rows <= 16 ? rows <= TILE_ROWS < 2 * rows : 32 <= TILE_ROWS <= 128 or cols <= 16"
   - "cols <= 16 ? cols <= TILE_COLS < 2 * cols : 32 <= TILE_COLS <= 128 or rows <= 16"

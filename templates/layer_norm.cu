@@ -42,7 +42,7 @@ TSM_KERNEL ROW_CLUSTER layer_norm(Element *__restrict__ out, const Element *__re
                                   const Element *__restrict__ beta, int rows, int cols,
                                   float epsilon) {
     const Span span(in, rows, cols);
-    const Vector gains = span.vector(gamma), biases = span.vector(beta);
+    const Vector gains = span.vector(gamma, cols), biases = span.vector<1>(beta, cols);
     summarize_row<Moments>(span).normalize(out, span, gains, biases, epsilon);
 }
 
@@ -57,7 +57,7 @@ TSM_KERNEL layer_norm_finish(Element *__restrict__ out, const Element *__restric
                              const Element *__restrict__ gamma, const Element *__restrict__ beta,
                              int rows, int cols, float epsilon, const Moments *summaries) {
     const Span span(in, rows, cols, SECOND_PASS);
-    const Vector gains = span.vector(gamma), biases = span.vector(beta);
+    const Vector gains = span.vector(gamma, cols), biases = span.vector<1>(beta, cols);
     collect_summaries(summaries, span).normalize(out, span, gains, biases, epsilon);
 }
 

@@ -27,7 +27,7 @@ TSM_KERNEL ROW_CLUSTER rms_norm(Element *__restrict__ out, const Element *__rest
                                 const Element *__restrict__ gamma, int rows, int cols,
                                 float epsilon) {
     const Span span(in, rows, cols);
-    const Vector gains = span.vector(gamma);
+    const Vector gains = span.vector(gamma, cols);
     summarize_row<Squares>(span).normalize(out, span, gains, cols, epsilon);
 }
 
@@ -41,7 +41,7 @@ TSM_KERNEL rms_norm_finish(Element *__restrict__ out, const Element *__restrict_
                            const Element *__restrict__ gamma, int rows, int cols, float epsilon,
                            const Squares *summaries) {
     const Span span(in, rows, cols, SECOND_PASS);
-    const Vector gains = span.vector(gamma);
+    const Vector gains = span.vector(gamma, cols);
     collect_summaries(summaries, span).normalize(out, span, gains, cols, epsilon);
 }
 

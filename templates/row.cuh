@@ -10,8 +10,8 @@
 //   VEC       elements in one access
 //   ITEMS     accesses that a thread holds
 //   STREAM    1 tells the caches that what is held will not be read again
-//   EARLY     1 loads a norm's vectors together with its row, which takes registers. Loaded later,
-//             they wait behind other warps' rows, even where the cache has them.
+//   EARLY     loads a norm's vectors together with its row: 1 into registers, and 2 into shared
+//             memory, for all the rows of a block. With 0 they wait behind other warps' rows.
 //   dtype     the element type, a word of the shape
 //
 // A kernel's Summary is a few floats, made by Summary::of from a warp's share of a Span, or from
@@ -36,8 +36,12 @@ using Pack = tsm::pack<Element, VEC>;
 struct Vector {
     const Element *start;
     Pack held[ITEMS];
+    const Element *shared;
 
     TSM_DEVICE Pack aligned_pack(unsigned at, int item) const {
+        if (EARLY == 2 && item < ITEMS)
+            return tsm::load<VEC>(shared +
+                                  (item * SPAN_THREADS + threadIdx.x % SPAN_THREADS) * VEC);
         return EARLY && item < ITEMS ? held[item] : tsm::load<VEC>(start + at);
     }
 };
@@ -79,8 +83,22 @@ class Span {
     }
 
     // A vector with an element for each column, for write().
-    TSM_DEVICE Vector vector(const Element *whole) const {
+    template <int Ordinal = 0> TSM_DEVICE Vector vector(const Element *whole, int cols) const {
         Vector vector = {whole + first_col};
+#if EARLY == 2
+        constexpr unsigned ROOM = ITEMS * SPAN_THREADS * VEC, HALF = VEC / 2;
+        __shared__ __align__(16) Element shared[ROOM];
+        const unsigned first = unsigned(0 - (size_t)whole / sizeof(Element)) % VEC;
+#pragma unroll
+        for (unsigned step = 0; step < ROOM; step += BLOCK * HALF) {
+            const unsigned at = step + threadIdx.x * HALF;
+            if (at < ROOM && first + at + HALF <= (unsigned)cols)
+                tsm::copy_async<HALF>(shared + at, whole + first + at);
+        }
+        tsm::commit_copies();
+        vector.shared = shared;
+        return vector;
+#endif
         if (!EARLY || !tsm::is_aligned<VEC>(vector.start + head)) return vector;
 #pragma unroll
         for (int item = 0; item < ITEMS; item++)
@@ -116,6 +134,7 @@ class Span {
     // Sets matrix[row][col] = map(x, vectors[col]...) over the span.
     template <class Map, class... Vectors>
     TSM_DEVICE void write(Element *matrix, Map map, const Vectors &...vectors) const {
+        if (EARLY == 2) tsm::wait_for_copies<0>(), __syncthreads();
         Element *out = matrix + offset;
         const bool out_is_aligned = tsm::is_aligned<VEC>(out + head);
         if ((out_is_aligned && ... && tsm::is_aligned<VEC>(vectors.start + head))) {
@@ -189,19 +208,12 @@ template <class Summary, int Count> struct Parts {
 
     template <class Map, class Combine>
     TSM_DEVICE float reduce(float identity, Combine combine, Map map) const {
-        constexpr int READERS = readers(1);
+        constexpr int READERS = Count < tsm::warp_size ? Count : tsm::warp_size;
         float result = identity;
 #pragma unroll
-        for (int first = 0; first < Count; first += READERS) {
-            const int at = first + threadIdx.x % READERS;
-            if (Count % READERS == 0 || at < Count) result = combine(result, map(summaries[at]));
-        }
+        for (int first = 0; first < Count; first += READERS)
+            result = combine(result, map(summaries[first + threadIdx.x % READERS]));
         return tsm::warp_reduce<READERS>(result, combine);
-    }
-
-    // The least power of two that gives each summary a lane, if a warp has so many.
-    TSM_DEVICE static constexpr int readers(int lanes) {
-        return lanes < Count && lanes < tsm::warp_size ? readers(2 * lanes) : lanes;
     }
 };
 

@@ -59,8 +59,7 @@ struct Joined : Window {
 
 // From `in` to the tile.
 template <class Layout> TSM_DEVICE void move(Tile &tile, const float *in, Layout layout) {
-    constexpr int WIDTH = Layout::WIDTH;
-    constexpr int STEPS = tsm::ceil_div((SKEW + TILE_ROWS) * TILE_COLS, BLOCK * WIDTH);
+    constexpr int WIDTH = Layout::WIDTH, STEPS = SHARE / WIDTH;
     // All loads are issued before the first is waited for.
     tsm::pack<float, WIDTH> held[STEPS] = {};
 #pragma unroll
@@ -96,22 +95,6 @@ template <class Layout> TSM_DEVICE void move(Tile &tile, float *out, Layout layo
     }
 }
 
-// From the tile to `out`, each line from the last aligned float that is not after `start`. Lanes
-// are rotated along the line, so that all of its warps but one write a whole line of the cache.
-TSM_DEVICE void move_skewed(Tile &tile, float *out, Window window, unsigned start) {
-    constexpr unsigned CACHE_LINE = 32;
-    const unsigned first = (size_t)out / sizeof(float) + start;
-#pragma unroll 8
-    for (int step = 0; step < SHARE; step++) {
-        const unsigned at = step * BLOCK + threadIdx.x, line = at / TILE_ROWS;
-        const unsigned address = first + line * window.pitch, early = address & (SKEW - 1);
-        const unsigned along = start - early + (at - (address - early) % CACHE_LINE) % TILE_ROWS;
-        const float value = tile[min(along, SKEW + TILE_ROWS - 1u)][line];
-        if (line < window.lines && along < window.length)
-            out[(size_t)line * window.pitch + along] = value;
-    }
-}
-
 template <int Length, class Float>
 TSM_DEVICE void move_in_best_layout(Tile &tile, Float *corner, Window window) {
     constexpr bool THIN = Length < 32;
@@ -125,21 +108,69 @@ TSM_DEVICE void move_in_best_layout(Tile &tile, Float *corner, Window window) {
         move(tile, corner, ByLine<Length, 1>{window});
 }
 
+#if SKEW
+
+// The place that a thread takes in a line of Length floats, whose first has the address `start`, in
+// floats. The threads are rotated so that all warps but one keep to one line of the cache.
+template <unsigned Length> TSM_DEVICE unsigned rotated(unsigned start) {
+    return (threadIdx.x - start % 32) % Length;
+}
+
+// The tile's first row is SKEW above its share of `in`, so that `top` wraps round in the first.
+TSM_DEVICE void transpose_skewed(Tile &tile, float *out, const float *in, unsigned rows,
+                                 unsigned cols, unsigned top, unsigned left) {
+    constexpr unsigned HEIGHT = SKEW + TILE_ROWS, DOWN = BLOCK / TILE_COLS,
+                       ACROSS = BLOCK / TILE_ROWS;
+    static_assert(DOWN > 0 && ACROSS > 0 && HEIGHT % DOWN == 0, "threads must take whole lines");
+    const bool is_inside = top < rows && rows - top >= HEIGHT && cols - left >= TILE_COLS;
+    const auto for_each_float = [&](auto use) {
+#pragma unroll
+        for (unsigned step = 0; step < HEIGHT / DOWN; step++) {
+            const unsigned row = step * DOWN + threadIdx.x / TILE_COLS;
+            use(step, row,
+                rotated<TILE_COLS>(unsigned((size_t)in / 4) + (top + row) * cols + left));
+        }
+    };
+    float held[HEIGHT / DOWN];
+    const auto load = [&](unsigned row, unsigned col) {
+        return tsm::load<1, STREAM>(in + (size_t)(top + row) * cols + left + col)[0];
+    };
+    if (is_inside)
+        for_each_float(
+            [&](unsigned step, unsigned row, unsigned col) { held[step] = load(row, col); });
+    else
+        for_each_float([&](unsigned step, unsigned row, unsigned col) {
+            held[step] = top + row < rows && left + col < cols ? load(row, col) : 0.0f;
+        });
+    for_each_float([&](unsigned step, unsigned row, unsigned col) { tile[row][col] = held[step]; });
+    __syncthreads();
+#pragma unroll 8
+    for (unsigned step = 0; step < SHARE; step++) {
+        const unsigned col = step * ACROSS + threadIdx.x / TILE_ROWS;
+        const unsigned start = unsigned((size_t)out / 4) + (left + col) * rows + top + SKEW;
+        const unsigned early = start % SKEW;
+        const unsigned row = SKEW - early + rotated<TILE_ROWS>(start - early);
+        if (is_inside || (top + row < rows && left + col < cols))
+            out[(size_t)(left + col) * rows + (top + row)] = tile[row][col];
+    }
+}
+
+#endif
+
 TSM_KERNEL transpose(float *__restrict__ out, const float *__restrict__ in, int rows, int cols) {
     __shared__ Tile tile;
     const tsm::tile_index index =
         tsm::banded_tile<BAND>(blockIdx.x, tsm::ceil_div((unsigned)rows + SKEW, TILE_ROWS),
                                tsm::ceil_div(cols, TILE_COLS));
-    const unsigned above = index.down > 0 ? SKEW : 0;
-    const int top = (unsigned)index.down * TILE_ROWS - above, left = index.across * TILE_COLS;
-    const unsigned height = min(rows - top, int(above + TILE_ROWS)),
-                   width = min(cols - left, TILE_COLS);
+    const int top = (unsigned)index.down * TILE_ROWS - SKEW, left = index.across * TILE_COLS;
+#if SKEW
+    transpose_skewed(tile, out, in, rows, cols, top, left);
+#else
+    const unsigned height = min(rows - top, TILE_ROWS), width = min(cols - left, TILE_COLS);
     move_in_best_layout<TILE_COLS>(tile, in + (size_t)top * cols + left,
                                    {height, width, (unsigned)cols});
     __syncthreads();
-    float *corner = out + (size_t)left * rows + top;
-    if constexpr (SKEW > 0)
-        move_skewed(tile, corner, {width, height, (unsigned)rows}, above);
-    else
-        move_in_best_layout<TILE_ROWS>(tile, corner, {width, height, (unsigned)rows});
+    move_in_best_layout<TILE_ROWS>(tile, out + (size_t)left * rows + top,
+                                   {width, height, (unsigned)rows});
+#endif
 }

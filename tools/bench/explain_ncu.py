@@ -24,7 +24,7 @@ SUBJECTS = [  # a spec, a shape, and how many configurations of it
     (CASES / "transpose.yaml", "n=1024", 16),
     (CASES / "sgemm.yaml", "n=512", 22),
     (CASES / "row_sum.yaml", "rows=256,cols=4096", 2),
-    (CONFIGS / "transpose.yaml", "rows=1024,cols=1024", 14),
+    (CONFIGS / "transpose.yaml", "rows=32768,cols=256", 14),
     (CONFIGS / "gemm.yaml", "m=256,n=256,k=8192", 14),
     (CONFIGS / "convolution.yaml", "rows=1024,cols=1024,filter_size=7", 14),
     (CONFIGS / "stencil.yaml", "rows=1024,cols=1024", 6),
