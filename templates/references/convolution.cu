@@ -1,4 +1,4 @@
-// The 2-D convolution in double precision, one thread an output.
+// The 2-D convolution, one thread an output. The filter's lines are added up in double precision.
 #include <tilesmith.cuh>
 
 __global__ void convolution_reference(float *out, const float *in, const float *filter, int rows,
@@ -7,9 +7,13 @@ __global__ void convolution_reference(float *out, const float *in, const float *
     if (i >= (long long)rows * cols) return;
     const long long top = i / cols - filter_size / 2, left = i % cols - filter_size / 2;
     double sum = 0.0;
-    for (int y = 0; y < filter_size; y++)
+    for (int y = 0; y < filter_size; y++) {
+        if (top + y < 0 || top + y >= rows) continue;
+        float line = 0.0f;
         for (int x = 0; x < filter_size; x++)
-            if (top + y >= 0 && top + y < rows && left + x >= 0 && left + x < cols)
-                sum += (double)filter[y * filter_size + x] * in[(top + y) * cols + left + x];
+            if (unsigned(left + x) < (unsigned)cols)
+                line += filter[y * filter_size + x] * in[(top + y) * cols + left + x];
+        sum += line;
+    }
     out[i] = (float)sum;
 }

@@ -3,14 +3,40 @@
 
 using Element = tsm::dtype;
 
+constexpr int WIDE = 16 / sizeof(Element);
+
+// Sets out[col] = map(in[col], col), or only calls that where there is no `out`.
+template <int Width, class Map>
+__device__ void map_in_packs(Element *out, const Element *in, int cols, Map map) {
+    for (long long col = 0; col < cols; col += Width) {
+        auto values = tsm::load<Width>(in + col);
+        for (int i = 0; i < Width; i++) values[i] = Element(map(values[i], col + i));
+        if (out) tsm::store(out + col, values);
+    }
+}
+
+// Neighbouring threads read different rows, so single elements are several times slower.
+template <class Map> __device__ void map_row(Element *out, const Element *in, int cols, Map map) {
+    if (tsm::is_aligned<WIDE>(in, cols) && tsm::is_aligned<WIDE>(out))
+        map_in_packs<WIDE>(out, in, cols, map);
+    else
+        map_in_packs<1>(out, in, cols, map);
+}
+
+template <class Term> __device__ double sum_of(const Element *in, int cols, Term term) {
+    double sum = 0.0;
+    map_row(nullptr, in, cols, [&](double x, int) { return sum += term(x); });
+    return sum;
+}
+
 __global__ void softmax_reference(Element *out, const Element *in, int rows, int cols) {
     const long long row = tsm::thread_in_grid();
     if (row >= rows) return;
     in += row * cols, out += row * cols;
-    double peak = in[0], sum = 0.0;
-    for (int col = 0; col < cols; col++) peak = fmax(peak, (double)in[col]);
-    for (int col = 0; col < cols; col++) sum += exp(in[col] - peak);
-    for (int col = 0; col < cols; col++) out[col] = Element(exp(in[col] - peak) / sum);
+    float peak = in[0];
+    map_row(nullptr, in, cols, [&](float x, int) { return peak = fmaxf(peak, x); });
+    const double share = 1.0 / sum_of(in, cols, [&](double x) { return exp(x - peak); });
+    map_row(out, in, cols, [&](double x, int) { return exp(x - peak) * share; });
 }
 
 __global__ void layer_norm_reference(Element *out, const Element *in, const Element *gamma,
@@ -18,13 +44,11 @@ __global__ void layer_norm_reference(Element *out, const Element *in, const Elem
     const long long row = tsm::thread_in_grid();
     if (row >= rows) return;
     in += row * cols, out += row * cols;
-    double sum = 0.0, squares = 0.0;
-    for (int col = 0; col < cols; col++) sum += in[col];
-    const double mean = sum / cols;
-    for (int col = 0; col < cols; col++) squares += (in[col] - mean) * (in[col] - mean);
-    const double deviation = sqrt(squares / cols + epsilon);
-    for (int col = 0; col < cols; col++)
-        out[col] = Element((in[col] - mean) / deviation * gamma[col] + beta[col]);
+    const double mean = sum_of(in, cols, [](double x) { return x; }) / cols;
+    const double squares = sum_of(in, cols, [&](double x) { return (x - mean) * (x - mean); });
+    const double scale = 1.0 / sqrt(squares / cols + epsilon);
+    map_row(out, in, cols,
+            [&](double x, int col) { return (x - mean) * scale * gamma[col] + beta[col]; });
 }
 
 __global__ void rms_norm_reference(Element *out, const Element *in, const Element *gamma, int rows,
@@ -32,8 +56,7 @@ __global__ void rms_norm_reference(Element *out, const Element *in, const Elemen
     const long long row = tsm::thread_in_grid();
     if (row >= rows) return;
     in += row * cols, out += row * cols;
-    double squares = 0.0;
-    for (int col = 0; col < cols; col++) squares += (double)in[col] * in[col];
-    const double root = sqrt(squares / cols + epsilon);
-    for (int col = 0; col < cols; col++) out[col] = Element(in[col] / root * gamma[col]);
+    const double squares = sum_of(in, cols, [](double x) { return x * x; });
+    const double scale = 1.0 / sqrt(squares / cols + epsilon);
+    map_row(out, in, cols, [&](double x, int col) { return x * scale * gamma[col]; });
 }
