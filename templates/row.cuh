@@ -82,7 +82,8 @@ class Span {
         if (has_edge(thread())) held_edge = start[edge(thread())];
     }
 
-    // A vector with an element for each column, for write().
+    // A vector with an element for each column, for write(). Each of a kernel's vectors has its own
+    // Ordinal, and so its own shared memory.
     template <int Ordinal = 0> TSM_DEVICE Vector vector(const Element *whole, int cols) const {
         Vector vector = {whole + first_col};
 #if EARLY == 2

@@ -317,10 +317,9 @@ def test_options_that_cannot_hold(tilesmith, options, cause):
     assert cause in load(tilesmith, text, *options, status=2).err
 
 
-def test_the_shipped_winners_import_and_cover_the_templates_that_the_manual_says(tilesmith):
+def test_the_shipped_winners_import_and_cover_every_template(tilesmith):
     files = sorted((SOURCE / "configs" / "winners").glob("*.json"))
     templates = {path.stem for path in (SOURCE / "templates").glob("*.cu")}
-    templates -= {"attention", "paged_attention", "fp8_gemm"}
     assert files
     for path in files:
         rows = tilesmith.rows("import", path)

@@ -2,7 +2,7 @@
 """Tunes the templates, and times each winner beside its peers. Needs a GPU and PyTorch.
 
     templates.py [--sets applications ...] [--only gemm ...] [--budget 60] [--json FILE]
-    templates.py --start configs/winners/h100.json --budget 1    # only the known winners
+    templates.py --start configs/winners/h200.json --budget 1    # only the known winners
 
 All are timed in one loop, taking turns: a write of twice the last-level cache, a wait that lets the
 host run ahead, and one call between two events. The median counts. Winners are launched through

@@ -103,7 +103,7 @@ def main() -> None:
     rows = [Row(**json.loads(line)) for line in lines]
     print_report(rows)
     if options.plot:
-        options.plot.write_text(plot(rows))
+        options.plot.write_text(plot([row for row in rows if row.group != "large"]))
 
 
 if __name__ == "__main__":
