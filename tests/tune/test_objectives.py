@@ -35,7 +35,7 @@ def served(tilesmith, *options):
 def test_each_objective_has_its_own_winner(tilesmith, spec):
     (quick,) = tilesmith.rows("tune", spec, "--device", "cpu")
     assert (quick["best"], quick["objective"], quick["finalists"]) == ({"HOT": 1}, "time", [])
-    assert 0 < quick["net_time_us"] <= quick["time_us"] and quick["sustained_time_us"] is None
+    assert 0 < quick["net_time_us"] < quick["time_us"] and quick["sustained_time_us"] is None
     assert served(tilesmith, "--objective", "sustained") == 1
 
     (steady,) = tilesmith.rows("tune", spec, "--device", "cpu", "--objective", "sustained")

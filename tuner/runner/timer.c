@@ -156,6 +156,6 @@ tsm_status tsm_timer_overhead(tsm_timer *timer, double *microseconds, tsm_error 
     TSM_TRY(tsm_timer_collect(timer, error));
     const double first_us = tsm_samples_timing(&alone).time_us;
     const double further_us = (tsm_samples_timing(&followed).time_us - first_us) / FURTHER;
-    *microseconds = fmax(0, first_us - further_us);
+    *microseconds = further_us > first_us ? 0 : first_us - further_us; /* NaN with no samples */
     return TSM_OK;
 }
