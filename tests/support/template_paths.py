@@ -7,6 +7,7 @@ from harness import SOURCE
 CONFIGS = SOURCE / "configs"
 
 HELD_ROW = "BLOCK=256,VEC=4,ITEMS=8,STREAM=1"
+LATE_VECTORS = f"{HELD_ROW},EARLY=0"
 FEW_LANES = "BLOCK=64,LANES=4,VEC=4,ITEMS=3"
 SHARED_VECTORS = "BLOCK=128,LANES=16,VEC=4,ITEMS=3,EARLY=2"
 ROW_IN_TWO = "BLOCK=64,SPLIT=128,LAUNCHES=2,VEC=4,ITEMS=1"
@@ -23,8 +24,8 @@ PORTABLE = {
     ],
     "sum": ["VEC=4,UNROLL=4,BLOCKS=8,STREAM=1"],
     "softmax": [HELD_ROW, FEW_LANES, ROW_IN_TWO],
-    "layer_norm": [HELD_ROW, FEW_LANES, SHARED_VECTORS, ROW_IN_TWO],
-    "rms_norm": [HELD_ROW, ROW_IN_TWO],
+    "layer_norm": [LATE_VECTORS, FEW_LANES, SHARED_VECTORS, ROW_IN_TWO],
+    "rms_norm": [LATE_VECTORS, ROW_IN_TWO],
     "stencil": ["VEC=4,STRIP=4"],
     "convolution": ["BLOCK_X=4,BLOCK_Y=64,RUN=16,VEC=4"],
     "gemm": [
