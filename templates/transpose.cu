@@ -5,9 +5,8 @@
 //   TILE_ROWS, TILE_COLS  the tile, as it lies in `in`; a thin one suits a thin matrix
 //   VEC                   floats in one access to global memory
 //   PAD                   floats added to each row of the tile, against bank conflicts
-//   SKEW                  if not 0, each column of the tile starts up to so many floats early,
-//   where
-//                         `out` is aligned to as many, so that any `rows` writes whole sectors
+//   SKEW                  if not 0, each column of the tile starts early, where `out` is aligned
+//                         to so many floats, so that any `rows` writes whole sectors
 //   BAND                  tiles that consecutive blocks take downwards before they move right
 //   STREAM                1 tells the caches that the input is read only once
 #include <tilesmith.cuh>
