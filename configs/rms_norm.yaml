@@ -9,21 +9,23 @@ check_shapes:
   - {rows: 2, cols: 8200, dtype: bf16}
   - {rows: 5, cols: 333, dtype: f16}
 parameters:
-  BLOCK: [64, 128, 256, 512, 1024]
+  BLOCK: [64, 96, 128, 160, 192, 224, 256, 320, 384, 448, 512, 640, 768, 896, 1024]
   LANES: [0, 1, 2, 4, 8, 16, 32, 64]
   SPLIT: {from: 1, to: 256, times: 2}
   LAUNCHES: [1, 2]
   VEC: [1, 2, 4, 8]
   ITEMS: [1, 2, 3, 4, 5, 6, 7, 8, 16]
+  ROWS: [0, 1, 2, 4]
   STREAM: [0, 1]
-  EARLY: [0, 1, 2]
+  EARLY: [0, 1]
   REGS: [0, 32, 64, 80, 128]
 default:
-  {BLOCK: 256, LANES: 0, SPLIT: 1, LAUNCHES: 1, VEC: 4, ITEMS: 2, STREAM: 0, EARLY: 1, REGS: 0}
+  {BLOCK: 256, LANES: 0, SPLIT: 1, LAUNCHES: 1, VEC: 4, ITEMS: 2, ROWS: 0, STREAM: 0,
+   EARLY: 1, REGS: 0}
 constraints:
-  - EARLY < 2 or LANES > 0 and VEC >= 4
   - VEC <= 4 or dtype != f32
-  - VEC * ITEMS <= 64 and BLOCK * REGS <= 65536
+  - BLOCK % warp_size == 0 and BLOCK * REGS <= 65536
+  - max(ROWS, 1) * VEC * ITEMS <= 64 and (ROWS == 0 or SPLIT == 1)
   - REGS == 0 or VEC * ITEMS <= REGS <= 4 * VEC * ITEMS # the budgets that come near what is held
   - LANES == 0 or LANES <= warp_size and SPLIT == 1
   - LAUNCHES == 2 or SPLIT == 1 or SPLIT <= 16 and arch in (sm_90, sm_100, sm_120)
@@ -35,6 +37,8 @@ hints:
     cols <= SPLIT * (LANES or BLOCK) * VEC * ITEMS < 2 * cols
     or BLOCK == 1024 and VEC * ITEMS == 32 and cols > 32768 * SPLIT
   - "VEC == (dtype == f32 ? 4 : 8) or cols < 256 and cols % 8 != 0"
+  - "ROWS ? cols == (LANES or BLOCK) * VEC * ITEMS and REGS == 0 : 1024 % BLOCK == 0"
+  - ROWS < 2 or ROWS * ITEMS <= 4 and rows > 4 * compute_units
   - LANES == 0 or BLOCK in (64, 128) and REGS == 0
   - REGS == 0 or VEC * ITEMS >= 24 and BLOCK >= 256 and (REGS != 80 or BLOCK == 256 and ITEMS >= 7)
   - SPLIT == 1 or BLOCK >= 256 and (rows * SPLIT <= 4 * compute_units or cols > 16384)
@@ -45,7 +49,7 @@ steps:
     when: LAUNCHES == 1
     launch: &launch
       block: BLOCK
-      grid: ["ceil_div(rows, BLOCK / (LANES or BLOCK))", SPLIT]
+      grid: ["ceil_div(rows, BLOCK / (LANES or BLOCK) * max(ROWS, 1))", SPLIT]
       # The source declares its cluster, but one past 8 blocks must be asked for too.
       cluster: [1, "LAUNCHES == 1 and SPLIT > 8 ? SPLIT : 1"]
       registers: REGS

@@ -5,7 +5,7 @@
 struct Squares {
     float total;
 
-    TSM_DEVICE static Squares of(const Span &span) {
+    template <class Share> TSM_DEVICE static Squares of_warp(const Share &span) {
         return {span.reduce(0.0f, tsm::plus(), [](float x) { return x * x; })};
     }
 
@@ -13,11 +13,9 @@ struct Squares {
         return {parts.reduce(0.0f, tsm::plus(), [](Squares part) { return part.total; })};
     }
 
-    TSM_DEVICE void normalize(Element *out, const Span &span, const Vector &gamma, int cols,
-                              float epsilon) const {
+    TSM_DEVICE auto rewriter(int cols, float epsilon) const {
         const float scale = rsqrtf(__fdividef(total, cols) + epsilon);
-        const auto normalized = [=](float x, float gain) { return x * scale * gain; };
-        span.write(out, normalized, gamma);
+        return [=](float x, float gain) { return x * scale * gain; };
     }
 };
 
@@ -26,23 +24,19 @@ struct Squares {
 TSM_KERNEL ROW_CLUSTER rms_norm(Element *__restrict__ out, const Element *__restrict__ in,
                                 const Element *__restrict__ gamma, int rows, int cols,
                                 float epsilon) {
-    const Span span(in, rows, cols);
-    const Vector gains = span.vector(gamma, cols);
-    summarize_row<Squares>(span).normalize(out, span, gains, cols, epsilon);
+    rewrite_rows<Squares>(out, in, rows, cols, epsilon, gamma);
 }
 
 #else
 
 TSM_KERNEL rms_norm_parts(Squares *summaries, const Element *__restrict__ in, int rows, int cols) {
-    post_summary(summaries, Span(in, rows, cols, FIRST_PASS));
+    summarize_parts(summaries, in, rows, cols);
 }
 
 TSM_KERNEL rms_norm_finish(Element *__restrict__ out, const Element *__restrict__ in,
                            const Element *__restrict__ gamma, int rows, int cols, float epsilon,
                            const Squares *summaries) {
-    const Span span(in, rows, cols, SECOND_PASS);
-    const Vector gains = span.vector(gamma, cols);
-    collect_summaries(summaries, span).normalize(out, span, gains, cols, epsilon);
+    rewrite_parts(summaries, out, in, rows, cols, epsilon, gamma);
 }
 
 #endif

@@ -4,7 +4,7 @@
 struct Weights {
     float peak, total;
 
-    TSM_DEVICE static Weights of(const Span &span) {
+    template <class Share> TSM_DEVICE static Weights of_warp(const Share &span) {
         const float peak =
             span.reduce(tsm::lowest_float, tsm::maximum(), [](float x) { return x; });
         const auto weight = [=](float x) { return tsm::fast_exp(x - peak); };
@@ -20,9 +20,9 @@ struct Weights {
         return {peak, parts.reduce(0.0f, tsm::plus(), weight)};
     }
 
-    TSM_DEVICE void normalize(Element *out, const Span &span) const {
-        const float scale = 1.0f / total;
-        span.write(out, [&](float x) { return tsm::fast_exp(x - peak) * scale; });
+    TSM_DEVICE auto rewriter(int, float) const {
+        const float shift = peak, scale = 1.0f / total;
+        return [=](float x) { return tsm::fast_exp(x - shift) * scale; };
     }
 };
 
@@ -30,20 +30,18 @@ struct Weights {
 
 TSM_KERNEL ROW_CLUSTER softmax(Element *__restrict__ out, const Element *__restrict__ in, int rows,
                                int cols) {
-    const Span span(in, rows, cols);
-    summarize_row<Weights>(span).normalize(out, span);
+    rewrite_rows<Weights>(out, in, rows, cols, 0.0f);
 }
 
 #else
 
 TSM_KERNEL softmax_parts(Weights *summaries, const Element *__restrict__ in, int rows, int cols) {
-    post_summary(summaries, Span(in, rows, cols, FIRST_PASS));
+    summarize_parts(summaries, in, rows, cols);
 }
 
 TSM_KERNEL softmax_finish(Element *__restrict__ out, const Element *__restrict__ in, int rows,
                           int cols, const Weights *summaries) {
-    const Span span(in, rows, cols, SECOND_PASS);
-    collect_summaries(summaries, span).normalize(out, span);
+    rewrite_parts(summaries, out, in, rows, cols, 0.0f);
 }
 
 #endif

@@ -45,11 +45,10 @@ TSM_DEVICE void read_values(Fragment (&fragments)[4], Values &values, int top, i
         Pack &pack = fragments[at / 2].rows[at % 2];
 #ifdef TSM_HAS_AMPERE
         tsm::pack<unsigned, 4> words;
-        asm volatile(
-            "ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4];"
-            : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3])
-            : "r"((unsigned)__cvta_generic_to_shared(values.at(top + lane(), left + at * 8)))
-            : "memory");
+        asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4];"
+                     : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3])
+                     : "r"(tsm::shared_address(values.at(top + lane(), left + at * 8)))
+                     : "memory");
         pack = tsm::bit_cast<Pack>(words);
 #else
 #pragma unroll

@@ -11,9 +11,7 @@
 
 constexpr int WARPGROUP = 128, LINE = 8 * PACK;
 
-TSM_DEVICE unsigned shared_address(const void *pointer) {
-    return (unsigned)__cvta_generic_to_shared(pointer);
-}
+using tsm::shared_address;
 
 // A box's swizzle is a function of the address, and repeats every 1024 bytes.
 template <class Shared> TSM_DEVICE Shared &align_for_boxes(unsigned char *memory) {

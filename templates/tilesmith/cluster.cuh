@@ -5,6 +5,7 @@
 #ifdef TSM_HAS_CLUSTERS
 
 #include "lanes.cuh"
+#include "memory.cuh"
 
 namespace tsm {
 
@@ -42,7 +43,7 @@ template <class Value, int Blocks> struct cluster_values {
         if (thread_in_block() == 0)
             asm volatile("mbarrier.init.shared::cta.b64 [%0], 1;"
                          "mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;"
-                         "fence.mbarrier_init.release.cluster;" ::"r"(address_of(&landed)),
+                         "fence.mbarrier_init.release.cluster;" ::"r"(shared_address(&landed)),
                          "n"((int)sizeof of_rank)
                          : "memory");
         arrive_in_cluster();
@@ -60,18 +61,13 @@ template <class Value, int Blocks> struct cluster_values {
                 "{ .reg .b32 place, barrier; mapa.shared::cluster.u32 place, %0, %2;"
                 "mapa.shared::cluster.u32 barrier, %1, %2;"
                 "st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.u32"
-                " [place], %3, [barrier]; }" ::"r"(address_of(of_rank + own_rank) + 4 * at),
-                "r"(address_of(&landed)), "r"(thread_in_block()), "r"(words[at])
+                " [place], %3, [barrier]; }" ::"r"(shared_address(of_rank + own_rank) + 4 * at),
+                "r"(shared_address(&landed)), "r"(thread_in_block()), "r"(words[at])
                 : "memory");
         asm volatile("{ .reg .pred ended; again:"
                      "mbarrier.try_wait.parity.acquire.cluster.shared::cta.b64 ended, [%0], 0;"
-                     "@!ended bra again; }" ::"r"(address_of(&landed))
+                     "@!ended bra again; }" ::"r"(shared_address(&landed))
                      : "memory");
-    }
-
-  private:
-    TSM_DEVICE static unsigned address_of(const void *shared) {
-        return (unsigned)__cvta_generic_to_shared(shared);
     }
 };
 

@@ -129,13 +129,20 @@ TSM_DEVICE void store_clipped(Element *address, const pack<Element, Count> &elem
         if (at < room) address[at] = elements[at];
 }
 
+#ifdef TSM_TARGET_CUDA
+// A pointer to shared memory, as PTX instructions take it.
+TSM_DEVICE unsigned shared_address(const void *pointer) {
+    return (unsigned)__cvta_generic_to_shared(pointer);
+}
+#endif
+
 // Starts a copy of 4, 8 or 16 bytes from global to shared memory, or of zeros where not `wanted`;
 // the source must be a valid address either way. Before Ampere, and on AMD, it is done on return.
 template <int Count, bool Streaming = false, class Element>
 TSM_DEVICE void copy_async(Element *to_shared, const Element *from_global, bool wanted = true) {
 #ifdef TSM_HAS_AMPERE
     constexpr int byte_count = sizeof(Element) * Count;
-    const unsigned target = (unsigned)__cvta_generic_to_shared(to_shared);
+    const unsigned target = shared_address(to_shared);
     if constexpr (byte_count == 16 && Streaming)
         asm volatile(
             "{ .reg .b64 policy; createpolicy.fractional.L2::evict_first.b64 policy;"

@@ -17,7 +17,7 @@ from template_paths import (
 )
 
 # A word or a define costs a compile, and other values of a shape cost almost nothing.
-ROWS = ["rows=19,cols=333", "rows=2,cols=8200", "rows=35,cols=2"]
+ROWS = ["rows=19,cols=333", "rows=2,cols=8200", "rows=35,cols=2", "rows=5,cols=768"]
 PRODUCTS = ["m=130,n=136,k=144", "m=1,n=67,k=35", "m=20,n=3,k=333"]
 SMALL = {
     "transpose": ["rows=260,cols=136", "rows=67,cols=131", "rows=3,cols=300", "rows=302,cols=3"],

@@ -17,7 +17,12 @@ from template_paths import (
 )
 
 GRIDS = ["rows=1031,cols=2052", "rows=1028,cols=1031", "rows=1,cols=1"]
-ROWS = ["rows=5,cols=20001,dtype=bf16", "rows=301,cols=333,dtype=f16", "rows=1,cols=1,dtype=f32"]
+ROWS = [
+    "rows=5,cols=20001,dtype=bf16",
+    "rows=37,cols=768,dtype=bf16",
+    "rows=301,cols=333,dtype=f16",
+    "rows=1,cols=1,dtype=f32",
+]
 PRODUCTS = ["m=2100,n=2568,k=1040", "m=300,n=267,k=333", "m=1,n=8,k=16"]
 AWKWARD = {
     "transpose": [*GRIDS, "rows=3,cols=70004", "rows=70004,cols=3"],
@@ -40,13 +45,14 @@ AWKWARD = {
 }
 
 HUGE_GRID = "rows=65540,cols=32772"
+HUGE_ROWS = [f"{HUGE_GRID},dtype=bf16", "rows=2800001,cols=768,dtype=bf16"]
 HUGE_PRODUCTS = ["m=65540,n=32776,k=32", "m=524300,n=8,k=4112", "m=1,n=524304,k=4112"]
 HUGE = {
     "transpose": [HUGE_GRID],
     "sum": [f"n={2**31 + 12345}"],
-    "softmax": [f"{HUGE_GRID},dtype=bf16"],
-    "layer_norm": [f"{HUGE_GRID},dtype=bf16"],
-    "rms_norm": [f"{HUGE_GRID},dtype=bf16"],
+    "softmax": HUGE_ROWS,
+    "layer_norm": HUGE_ROWS,
+    "rms_norm": HUGE_ROWS,
     "stencil": [HUGE_GRID],
     "convolution": [f"{HUGE_GRID},filter_size=3"],
     "gemm": HUGE_PRODUCTS,
@@ -93,7 +99,7 @@ def test_past_2_to_the_31_elements(tilesmith, backend, name):
 
 SANITIZED = {
     **{name: shapes[-1:] for name, shapes in AWKWARD.items()},
-    **dict.fromkeys(["softmax", "layer_norm", "rms_norm"], ROWS[:1]),
+    **dict.fromkeys(["softmax", "layer_norm", "rms_norm"], ROWS[:2]),
     "transpose": ["rows=3,cols=300", "rows=260,cols=136"],
     "gemm": ["m=130,n=136,k=144"],
     "half_gemm": ["m=130,n=264,k=528,dtype=bf16", "m=20,n=67,k=333,dtype=bf16"],
