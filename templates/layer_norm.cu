@@ -2,11 +2,40 @@
 // row.cuh has the parameters.
 #include "row.cuh"
 
+TSM_DEVICE auto normalizer(float mean, float variance, float epsilon) {
+    const float scale = rsqrtf(variance + epsilon), shift = -mean * scale;
+    return [=](float x, float gain, float bias) { return fmaf(x, scale, shift) * gain + bias; };
+}
+
+struct Sums {
+    float total, squares;
+
+    TSM_DEVICE static Sums of_warp(const FullSpan &span) {
+        return {span.reduce(0.0f, tsm::plus(), [](float x) { return x; }),
+                span.reduce(0.0f, tsm::plus(), [](float x) { return x * x; })};
+    }
+
+    template <int Count> TSM_DEVICE static Sums of(const Parts<Sums, Count> &parts) {
+        return {parts.reduce(0.0f, tsm::plus(), [](Sums part) { return part.total; }),
+                parts.reduce(0.0f, tsm::plus(), [](Sums part) { return part.squares; })};
+    }
+
+    // The variance would lose more than three bits to cancellation, or something overflowed.
+    TSM_DEVICE bool is_rough(int cols) const {
+        return !(total * (total * (1.0f / cols)) - 0.875f * squares <= 0);
+    }
+
+    TSM_DEVICE auto rewriter(int cols, float epsilon) const {
+        const float mean = total * (1.0f / cols);
+        return normalizer(mean, squares * (1.0f / cols) - mean * mean, epsilon);
+    }
+};
+
 struct Moments {
     float count, mean, squares; // of the distances from the mean
 
     // Two passes, because the mean of the squares cancels badly where the mean is large.
-    template <class Share> TSM_DEVICE static Moments of_warp(const Share &span) {
+    TSM_DEVICE static Moments of_warp(const Span &span) {
         const float count = span.count_in_warp();
         const float sum = span.reduce(0.0f, tsm::plus(), [](float x) { return x; });
         const float mean = __fdividef(sum, fmaxf(count, 1.0f));
@@ -26,8 +55,7 @@ struct Moments {
     }
 
     TSM_DEVICE auto rewriter(int cols, float epsilon) const {
-        const float middle = mean, scale = rsqrtf(__fdividef(squares, cols) + epsilon);
-        return [=](float x, float gain, float bias) { return (x - middle) * scale * gain + bias; };
+        return normalizer(mean, __fdividef(squares, cols), epsilon);
     }
 };
 
@@ -37,7 +65,7 @@ TSM_KERNEL ROW_CLUSTER layer_norm(Element *__restrict__ out, const Element *__re
                                   const Element *__restrict__ gamma,
                                   const Element *__restrict__ beta, int rows, int cols,
                                   float epsilon) {
-    rewrite_rows<Moments>(out, in, rows, cols, epsilon, gamma, beta);
+    rewrite_rows<Moments, Sums>(out, in, rows, cols, epsilon, gamma, beta);
 }
 
 #else

@@ -102,34 +102,44 @@ template <class Summary> TSM_DEVICE Summary summarize_row(const Span &span) {
 }
 #endif
 
-template <class Summary, class... Vectors>
-TSM_DEVICE void rewrite_full_rows(Element *out, const Element *in, unsigned rows, float epsilon,
+// False, with nothing written, if a summary that MayBeRough is so.
+template <class Summary, bool MayBeRough, class... Vectors>
+TSM_DEVICE bool rewrite_full_rows(Element *out, const Element *in, float epsilon,
                                   const Vectors *...vectors) {
+    const size_t offset = (size_t)first_row() * FULL_WIDTH;
     FullSpan spans[SPAN_ROWS];
 #pragma unroll
-    for (int turn = 0; turn < SPAN_ROWS; turn++)
-        spans[turn].load(in + (size_t)min(first_row() + turn, rows - 1) * FULL_WIDTH);
-    [&](const auto &...loaded) {
+    for (int turn = 0; turn < SPAN_ROWS; turn++) spans[turn].load(in + offset + turn * FULL_WIDTH);
+    return [&](const auto &...loaded) {
         Summary summaries[SPAN_ROWS];
 #pragma unroll
         for (int turn = 0; turn < SPAN_ROWS; turn++)
             summaries[turn] = Summary::of_warp(spans[turn]);
         join_warps(summaries);
+        if constexpr (MayBeRough) {
+            bool is_rough = false;
+#pragma unroll
+            for (const Summary &summary : summaries) is_rough |= summary.is_rough(FULL_WIDTH);
+            if (LANES > 0 ? tsm::ballot(is_rough) : is_rough) return false;
+        }
 #pragma unroll
         for (int turn = 0; turn < SPAN_ROWS; turn++)
-            if (first_row() + turn < rows)
-                spans[turn].write(out + (size_t)(first_row() + turn) * FULL_WIDTH,
-                                  summaries[turn].rewriter(FULL_WIDTH, epsilon), loaded...);
+            spans[turn].write(out + offset + turn * FULL_WIDTH,
+                              summaries[turn].rewriter(FULL_WIDTH, epsilon), loaded...);
+        return true;
     }(FullVector(vectors)...);
 }
 
-template <class Summary, class... Vectors>
+// The short path tries Quick, a summary that is cheaper and can tell where it is too rough.
+template <class Summary, class Quick = Summary, class... Vectors>
 TSM_DEVICE void rewrite_rows(Element *out, const Element *in, int rows, int cols, float epsilon,
                              const Vectors *...vectors) {
     if constexpr (ROWS > 0) {
         const size_t addresses = (((size_t)out | (size_t)in) | ... | (size_t)vectors);
-        if (cols == FULL_WIDTH && addresses % sizeof(Pack) == 0)
-            return rewrite_full_rows<Summary>(out, in, rows, epsilon, vectors...);
+        const bool has_all_rows = blockIdx.x < (unsigned)rows / BLOCK_ROWS;
+        if (cols == FULL_WIDTH && has_all_rows && addresses % sizeof(Pack) == 0 &&
+            rewrite_full_rows<Quick, !tsm::is_same<Quick, Summary>>(out, in, epsilon, vectors...))
+            return;
     }
 #pragma unroll 1
     for (int turn = 0; turn < SPAN_ROWS; turn++) {

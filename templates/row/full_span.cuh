@@ -32,10 +32,6 @@ struct FullSpan {
             held[item] = tsm::load<VEC, STREAM>(row + in_body(item));
     }
 
-    TSM_DEVICE unsigned count_in_warp() const {
-        return SPAN_LANES * ITEMS * VEC;
-    }
-
     template <class Map, class Combine>
     TSM_DEVICE float reduce(float identity, Combine combine, Map map) const {
         float result = identity;

@@ -15,7 +15,7 @@ using Floats = tsm::pack<float, VEC>;
 constexpr int SPAN_THREADS = LANES > 0 ? LANES : BLOCK;
 constexpr int SPAN_LANES = LANES > 0 ? LANES : tsm::warp_size; // within a warp
 constexpr int SPAN_WARPS = SPAN_THREADS / SPAN_LANES;
-constexpr int SPAN_ROWS = ROWS > 0 ? ROWS : 1;
+constexpr int SPAN_ROWS = ROWS > 0 ? ROWS : 1, BLOCK_ROWS = BLOCK / SPAN_THREADS * SPAN_ROWS;
 static_assert(LANES <= tsm::warp_size && (LANES == 0 || SPLIT == 1), "lanes are of one warp");
 static_assert(BLOCK % tsm::warp_size == 0, "a block is whole warps");
 
@@ -25,7 +25,7 @@ TSM_DEVICE unsigned thread_in_span() {
 
 TSM_DEVICE unsigned first_row() {
     const unsigned in_block = LANES > 0 ? threadIdx.x / SPAN_THREADS : 0;
-    return (blockIdx.x * (BLOCK / SPAN_THREADS) + in_block) * SPAN_ROWS;
+    return blockIdx.x * BLOCK_ROWS + in_block * SPAN_ROWS;
 }
 
 // The place of the thread's pack among the aligned elements of its span.
