@@ -4,6 +4,7 @@
 #include "tests/support/rig.h"
 #include "tuner/base/file.h"
 #include "tuner/base/random.h"
+#include "tuner/compiler/cuda/output.h"
 #include "tuner/compiler/hip/budget.h"
 #include "tuner/driver/hip/metadata.h"
 
@@ -192,6 +193,31 @@ static void hiprtc_failures_say_their_cause(void **state) {
     }
 }
 
+static void nvrtcs_errors_are_told_by_their_severity(void **state) {
+    (void)state;
+    static const char *const errors[] = {
+        "k.cu(3): error: identifier \"x\" is undefined\n  x = 1;",
+        "k.cu(1): error #35-D: #error directive: (2): warning: no",
+        "k.cu(1): catastrophic error: cannot open source file \"a.h\"",
+        "Command-line error: invalid macro definition",
+        "ptxas application ptx input, line 21; error   : Unknown modifier",
+        "ptxas fatal   : Ptx assembly aborted due to errors",
+        "nvrtc: error: unrecognized option --x found"};
+    static const char others[] = "error/fatal.cu(2): warning #177-D: error: unused\n  int error;\n"
+                                 "error/fatal.cu(2): remark #181-D: a fatal habit\n"
+                                 "ptxas info    : Compiling entry function 'mean_error'\n"
+                                 "ptxas warning : Local memory used for function 'fatal'\n"
+                                 "1 error detected in the compilation of \"k.cu\".\n";
+    for (size_t i = 0; i < TSM_COUNT(errors); i++) {
+        tsm_text log = {0}, found = {0};
+        tsm_text_format(&log, "%s%s\n%s", others, errors[i], others);
+        tsm_cuda_read_errors(tsm_text_string(&log), &found);
+        assert_string_equal(tsm_text_string(&found), errors[i]);
+        tsm_text_free(&log);
+        tsm_text_free(&found);
+    }
+}
+
 static void a_missing_scratch_folder_is_the_machines_fault(void **state) {
     rig_need_compiler(&rig, *state);
     tsm_binary binary;
@@ -261,6 +287,7 @@ int main(int count, char **words) {
         RIG_TEST(cuda_source_compiles_unchanged_and_runs_where_it_can, "sm_90"),
         RIG_TEST(a_target_that_would_crash_hiprtc_is_unavailable, "gfx942"),
         RIG_TEST(hiprtc_failures_say_their_cause, "gfx942"),
+        cmocka_unit_test(nvrtcs_errors_are_told_by_their_severity),
         RIG_TEST(a_missing_scratch_folder_is_the_machines_fault, "gfx942"),
         RIG_TEST(the_lane_count_has_its_old_names, "gfx1100"),
         RIG_TEST(metadata_is_read_and_damage_is_survived, "gfx1100"),

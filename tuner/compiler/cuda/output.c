@@ -1,5 +1,6 @@
 /* Reads what NVRTC gives back: its log and its cubin. */
 #include <elf.h>
+#include <regex.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -48,19 +49,34 @@ static bool read_shared_overflow(const char *log, tsm_text *errors) {
     return true;
 }
 
+/* A message's first line has its severity after its place: "a.cu(3): catastrophic error: ...",
+ * "a.cu(3): warning #177-D: ...", "ptxas fatal   : ...". Its other lines are indented. */
+static const char severity_pattern[] = "(^|[:;] )([A-Za-z-]+ )?"
+                                       "((error|fatal)|warning|remark|info)( #[0-9]+(-D)?)? *:";
+
+static bool starts_error(const regex_t *severity, const char *line, size_t length) {
+    enum { ERROR_GROUP = 4 };
+    regmatch_t groups[ERROR_GROUP + 1] = {{0, (regoff_t)length}};
+    return regexec(severity, line, ERROR_GROUP + 1, groups, REG_STARTEND) == 0 &&
+           groups[ERROR_GROUP].rm_so >= 0;
+}
+
 void tsm_cuda_read_errors(const char *log, tsm_text *errors) {
     if (read_shared_overflow(log, errors)) return;
+    regex_t severity;
+    if (regcomp(&severity, severity_pattern, REG_EXTENDED | REG_ICASE)) {
+        errors->failed = true;
+        return;
+    }
     bool in_error = false;
     for (const char *line = log; *line;) {
         const size_t length = strcspn(line, "\n");
-        if (*line != ' ')
-            in_error = (memmem(line, length, "error", 5) || memmem(line, length, "fatal", 5)) &&
-                       !memmem(line, length, "): warning", 10) &&
-                       !memmem(line, length, "detected in the compilation", 27);
+        if (*line != ' ') in_error = starts_error(&severity, line, length);
         if (in_error)
             tsm_text_format(errors, "%s%.*s", errors->length ? "\n" : "", (int)length, line);
         line += length + (line[length] != '\0');
     }
+    regfree(&severity);
     if (!errors->length) tsm_text_add(errors, log);
 }
 
