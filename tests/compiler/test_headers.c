@@ -7,6 +7,7 @@
 
 #include "tests/support/rig.h"
 #include "tuner/base/file.h"
+#include "tuner/compiler/unit.h"
 #include "tuner/source/system_headers.h"
 
 static test_rig rig;
@@ -98,6 +99,27 @@ static void words_bring_their_headers(void **state) {
                     STRINGS("-DH=1", "-Da=2"));
     assert_compiles("__global__ void k(cufftComplex *z, cufftReal *x) { *x = cuCabsf(*z); }",
                     (tsm_strings){0});
+}
+
+static unsigned parts_for(const char *source) {
+    const tsm_compile_request request = {.path = "k.cu", .source = source, .defines = ""};
+    tsm_unit unit;
+    assert_ok(tsm_unit_make(&request, TSM_DIALECT_CUDA, TSM_HEADERS_FIRST, &unit, &rig.error),
+              &rig.error);
+    const unsigned parts = unit.parts;
+    tsm_unit_free(&unit);
+    return parts;
+}
+
+/* <tilesmith.cuh> has such a struct, and the vendor's header would slow each of its compiles. */
+static void a_sources_own_half_brings_no_header(void **state) {
+    (void)state;
+    const unsigned half = TSM_PART_BIT(HALF);
+    assert_true(parts_for("half x;") & half);
+    assert_false(parts_for("struct half { short code; }; half x;") & half);
+    assert_true(parts_for("namespace own { struct half {}; } __half x;") & half);
+    assert_true(parts_for("#include <cuda_fp16.h>\nnamespace own { struct half {}; } half x;") &
+                half);
 }
 
 static void a_source_may_declare_what_a_header_would(void **state) {
@@ -291,6 +313,7 @@ int main(int count, char **words) {
         RIG_TEST(cub_and_pytorch_hold, "cpu64"),
         EVERYWHERE(every_listed_header_can_be_included),
         EVERYWHERE(words_bring_their_headers),
+        cmocka_unit_test(a_sources_own_half_brings_no_header),
         EVERYWHERE(a_source_may_declare_what_a_header_would),
         RIG_TEST(a_macro_for_a_header_reaches_it, "sm_90"),
         EVERYWHERE(a_constexpr_function_needs_no_annotation),

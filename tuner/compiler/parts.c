@@ -101,6 +101,7 @@ typedef struct part_row {
     part_content on[TSM_DIALECT_COUNT];
     const char *in_place[TSM_DIALECT_COUNT];
     unsigned only_with; /* its words count only beside those of these parts */
+    const char *type;   /* one more word, unless the source's own struct explains it */
 } part_row;
 
 #define NEEDS(name) TSM_PART_BIT(name)
@@ -135,10 +136,11 @@ static const part_row parts[TSM_PART_COUNT] = {
         {no_assertions, no_assertions, no_assertions}},
     [TSM_PART_STANDARD] = {"tsm/std.h", "std new",
         EVERYWHERE(NEEDS(C), {type_traits_text, numeric_limits_text, utility_text, algorithm_text})},
-    [TSM_PART_HALF] = {"tsm/half.h", "half half2 nv_half* __*half* make_half2",
+    [TSM_PART_HALF] = {"tsm/half.h", "half2 nv_half* __*half* make_half2",
         {{0, {"#include <cuda_fp16.h>\n"}},
          {0, {half_extras_text, hip_half_text, half_extras}},
-         {0, {half_extras_text, cpu_half, half_extras}}}},
+         {0, {half_extras_text, cpu_half, half_extras}}},
+        .type = "half"},
     [TSM_PART_BFLOAT16] = {"tsm/bfloat16.h", "__*bfloat16* nv_bfloat16* hip_bfloat16 make_bfloat162",
         {{NEEDS(HALF), {cuda_bfloat16_text}},
          {NEEDS(HALF), {hip_bfloat16_text, bfloat16_extras}},
@@ -185,10 +187,23 @@ static const part_row parts[TSM_PART_COUNT] = {
 };
 // clang-format on
 
+static bool mentions_type(const tsm_usage *usage, tsm_header_part part) {
+    const char *type = parts[part].type;
+    if (!type || !tsm_usage_mentions(usage, type)) return false;
+    for (size_t i = 0; i < usage->places.count; i++) {
+        const tsm_system_header *header = usage->places.items[i].header;
+        if (header && header->part == part) return true;
+    }
+    for (size_t i = 0; i < usage->structs.count; i++)
+        if (strcmp(usage->structs.items[i], type) == 0) return false;
+    return true;
+}
+
 unsigned tsm_parts_used(const tsm_usage *usage) {
     unsigned mentioned = TSM_PART_BIT(C), used = 0;
     for (int part = 0; part < TSM_PART_COUNT; part++)
-        if (tsm_usage_mentions(usage, parts[part].words)) mentioned |= 1u << part;
+        if (tsm_usage_mentions(usage, parts[part].words) || mentions_type(usage, part))
+            mentioned |= 1u << part;
     for (int part = 0; part < TSM_PART_COUNT; part++)
         if ((mentioned & parts[part].only_with) == parts[part].only_with)
             used |= mentioned & 1u << part;

@@ -73,6 +73,9 @@ static bool read_tokens(const char *text, const tsm_tokens *tokens, bool *seen, 
         }
         if (in_include) continue;
         if (token->word == ']' && !read_lambda(token, left, usage)) return false;
+        if (token->word == TSM_WORD_STRUCT && left >= 2 && token[2].word == '{' &&
+            !TSM_APPEND(usage->structs, text_of(usage, &token[1])))
+            return false;
         const char *name = text_of(usage, token);
         if (seen[token->word] || !tsm_is_name_character(*name)) continue;
         seen[token->word] = true;
@@ -97,6 +100,7 @@ void tsm_usage_free(tsm_usage *usage) {
     free(usage->places.items);
     free(usage->names.items);
     free(usage->macros.items);
+    free(usage->structs.items);
     tsm_word_table_free(&usage->words);
 }
 

@@ -21,6 +21,7 @@ typedef struct tsm_usage {
     bool steers_headers;              /* it defines a macro that a vendor's header reads */
     TSM_LIST(const char *) names;     /* that it mentions outside #include lines, each once */
     TSM_LIST(const char *) macros;    /* the name in each #define and #undef */
+    TSM_LIST(const char *) structs;   /* that it defines */
     tsm_word_table words;
 } tsm_usage;
 
