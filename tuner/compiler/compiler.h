@@ -66,9 +66,8 @@ typedef struct tsm_toolchain {
     bool (*identify)(const tsm_compile_request *request, tsm_binary *binary);
 
     /* Sharing saves a unit's fixed cost, which is little of a long compile, and makes each binary
-     * larger. So this many configurations share one, while each takes less than this. */
-    size_t most_shared;
-    double longest_shared_seconds;
+     * larger. So a unit takes as many configurations as compile in this time. */
+    double unit_seconds;
 } tsm_toolchain;
 
 /* The toolchain whose binaries this driver loads. */

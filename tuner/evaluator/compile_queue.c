@@ -1,5 +1,6 @@
 #include "tuner/evaluator/compile_queue.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "tuner/base/array.h"
@@ -119,8 +120,8 @@ static tsm_status accept_reply(tsm_compile_queue *queue, tsm_compile_job *job, t
     if (changed)
         return tsm_fail(error, TSM_ERROR_INPUT, "%s changed during the run; run it again", changed);
     const tsm_toolchain *toolchain = tsm_toolchain_of(queue->driver);
-    queue->pool.burst =
-        job->seconds < toolchain->longest_shared_seconds ? toolchain->most_shared : 0;
+    const double fitting = toolchain->unit_seconds / fmax(job->seconds, 1e-3);
+    queue->pool.burst = fitting < 2 ? 0 : (size_t)fmin(fitting, TSM_MAX_SHARING);
     queue->compiled++;
     queue->cpu_seconds += job->seconds;
     /* A failure may be the machine's, such as a missing system header, and be mended. */

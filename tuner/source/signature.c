@@ -102,17 +102,19 @@ static void add_float(const char *name, probed_kind kind, tsm_text *text) {
                     name, name, name, kind);
 }
 
-static bool has_any_name(const tsm_text *text, const char *const names[3]) {
-    for (size_t i = 0; i < 3; i++)
+static bool has_any_name(const tsm_text *text, const char *const *names, size_t count) {
+    for (size_t i = 0; i < count; i++)
         if (tsm_text_has_name(tsm_text_string(text), names[i])) return true;
     return false;
 }
 
 void tsm_probe_begin(tsm_text *text) {
-    static const char *const halves[] = {"__half", "half", "nv_half"};
+    static const char *const halves[] = {"__half", "nv_half", "half"};
     static const char *const bfloats[] = {"__nv_bfloat16", "nv_bfloat16", "__hip_bfloat16"};
-    const bool has_half = has_any_name(text, halves);
-    const bool has_bfloat = has_any_name(text, bfloats);
+    /* <tilesmith.cuh> has a half of its own. */
+    const bool has_own = strstr(tsm_text_string(text), "struct half {");
+    const bool has_half = has_any_name(text, halves, TSM_COUNT(halves) - has_own);
+    const bool has_bfloat = has_any_name(text, bfloats, TSM_COUNT(bfloats));
     tsm_text_format(text, "#line 1 \"<signature>\"\n%s", probe);
     if (has_half) add_float(halves[0], F16, text);
     if (has_bfloat) add_float(bfloats[0], BF16, text);

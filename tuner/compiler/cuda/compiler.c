@@ -280,6 +280,5 @@ static tsm_status cuda_compiler_open(tsm_compiler **result, char version[64], ts
 }
 
 /* A unit's fixed cost is about 20 ms. */
-const tsm_toolchain tsm_toolchain_cuda = {cuda_compiler_open, cuda_compiler_close,
-                                          cuda_compile,       tsm_cuda_identify,
-                                          .most_shared = 4,   .longest_shared_seconds = 0.3};
+const tsm_toolchain tsm_toolchain_cuda = {cuda_compiler_open, cuda_compiler_close, cuda_compile,
+                                          tsm_cuda_identify, .unit_seconds = 1};

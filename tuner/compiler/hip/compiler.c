@@ -326,6 +326,5 @@ static void hip_compiler_close(tsm_compiler *compiler) {
 }
 
 /* A unit's fixed cost is about 50 ms. */
-const tsm_toolchain tsm_toolchain_hip = {hip_compiler_open, hip_compiler_close,
-                                         hip_compile,       tsm_hip_identify,
-                                         .most_shared = 8,  .longest_shared_seconds = 0.75};
+const tsm_toolchain tsm_toolchain_hip = {hip_compiler_open, hip_compiler_close, hip_compile,
+                                         tsm_hip_identify, .unit_seconds = 5};
