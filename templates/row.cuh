@@ -10,9 +10,8 @@
 //   VEC       elements in one access
 //   ITEMS     accesses that a thread holds
 //   STREAM    1 tells the caches that what is held will not be read again
-//   ROWS      rows that the same threads take. Above 0 it adds a short path, which holds them all
-//   at
-//             once, for aligned rows that exactly fill what is held.
+//   ROWS      rows that the same threads take. Above 0 it adds a short path, which holds them
+//             all at once, for aligned rows that exactly fill what is held.
 //   EARLY     1 loads a norm's vectors together with its row. With 0 they take no registers until
 //             they are used, and wait behind other warps' rows.
 //   dtype     the element type, a word of the shape

@@ -1,5 +1,5 @@
-// A thread's share of an aligned row that exactly fills what its threads hold. Nothing has to be
-// tested, so it takes a third of a Span's instructions.
+// A thread's share of an aligned row that exactly fills what its threads hold. Unlike a Span, it
+// has nothing to test.
 #ifndef TILESMITH_ROW_FULL_SPAN_CUH
 #define TILESMITH_ROW_FULL_SPAN_CUH
 
@@ -14,7 +14,7 @@ struct FullVector {
     TSM_DEVICE explicit FullVector(const Element *whole) : start(whole) {
 #pragma unroll
         for (int item = 0; item < ITEMS; item++)
-            if (EARLY) held[item] = tsm::load<VEC>(start + in_body(item));
+            if (EARLY) held[item] = tsm::load_early<VEC>(start + in_body(item));
     }
 
     TSM_DEVICE Floats floats(int item) const {

@@ -75,6 +75,18 @@ TSM_DEVICE pack<Element, Count> load(const Element *address) {
     return bit_cast<pack<Element, Count>>(loaded);
 }
 
+// NVIDIA's assembler saves registers by delaying a load of read-only memory to its use, even past a
+// barrier. This one stays before the barrier.
+template <int Count, class Element>
+TSM_DEVICE pack<Element, Count> load_early(const Element *address) {
+#ifdef TSM_TARGET_CUDA
+    using Word = typename detail::word<sizeof(Element) * Count>::type;
+    return bit_cast<pack<Element, Count>>(__ldca(reinterpret_cast<const Word *>(address)));
+#else
+    return load<Count>(address);
+#endif
+}
+
 template <bool Streaming = false, class Element, int Count>
 TSM_DEVICE void store(Element *address, const pack<Element, Count> &elements) {
     using Word = typename detail::word<sizeof(Element) * Count>::type;

@@ -1,11 +1,15 @@
 """Every template is right at awkward shapes on the cpu device, and compiles for both vendors."""
 
+import re
+
 import numpy as np
 import pytest
 from harness import SOURCE
 from template_paths import (
     CONFIGS,
     FEW_LANES,
+    FULL_LANES,
+    FULL_ROWS,
     HOPPER,
     PORTABLE,
     ROW_IN_TWO,
@@ -71,17 +75,45 @@ def test_right_with_amds_tile_order_and_other_words(tilesmith, name, changes, sh
     assert check(tilesmith, name, [changes], "--target=none", "--lanes=64", f"--shape={shape}")
 
 
+def check_edited(tilesmith, name, edits, shape, configs):
+    """Checks a template at both widths, with each pattern in its spec replaced."""
+    text = (CONFIGS / f"{name}.yaml").read_text().replace("../templates", f"{SOURCE}/templates")
+    for pattern, replacement in edits.items():
+        text, count = re.subn(pattern, replacement, text)
+        assert count == 1
+    options = ["--target=none", f"--shape={shape},dtype=f32", *each("config", configs)]
+    rows = tilesmith.rows("check", tilesmith.write("edited.yaml", text), *options)
+    assert len(rows) == 2 * len(configs) and not failures(rows)
+
+
+def check_on(tilesmith, name, matrix, configs):
+    np.save(tilesmith.folder / "in.npy", matrix.astype(np.float32))
+    shape = "rows={},cols={}".format(*matrix.shape)
+    check_edited(tilesmith, name, {r"fill: \{.*?\}": "fill: in.npy"}, shape, configs)
+
+
+@pytest.mark.parametrize("argument", ["in", "gamma"])
+def test_full_rows_with_an_array_that_is_not_aligned(tilesmith, argument):
+    room = "  - {name: room, type: f32, count: 4000, role: scratch, fill: {from: -1, to: 1}}"
+    edits = {
+        rf"(name: {argument},) .*": r"\1 of: room, offset: 1}",
+        "(?m)^verify:": f"{room}\nverify:",
+    }
+    check_edited(tilesmith, "rms_norm", edits, "rows=4,cols=768", [FULL_ROWS])
+
+
 def test_softmax_where_whole_parts_of_a_row_are_masked(tilesmith):
-    logits = np.random.default_rng(0).normal(-200, 3, (2, 700)).astype(np.float32)
+    logits = np.random.default_rng(0).normal(-200, 3, (2, 700))
     logits[:, :600] = -np.inf
-    np.save(tilesmith.folder / "logits.npy", logits)
-    text = (CONFIGS / "softmax.yaml").read_text().replace("../templates", f"{SOURCE}/templates")
-    masked = text.replace("{from: -4, to: 4}", "logits.npy")
-    assert masked != text
-    options = ["--target=none", "--lanes=32", "--shape=rows=2,cols=700,dtype=f32"]
-    options += each("config", [FEW_LANES, ROW_IN_TWO])
-    rows = tilesmith.rows("check", tilesmith.write("masked.yaml", masked), *options)
-    assert len(rows) == 2 and not failures(rows)
+    check_on(tilesmith, "softmax", logits, [FEW_LANES, ROW_IN_TWO])
+
+
+def test_layer_norm_where_some_rows_are_far_from_zero_or_all_zero(tilesmith):
+    matrix = np.random.default_rng(0).normal(0, 1, (10, 768))
+    matrix[[1, 2]] += 100
+    matrix[4] -= 2.5
+    matrix[7] = 0
+    check_on(tilesmith, "layer_norm", matrix, [FULL_ROWS, FULL_LANES, FEW_LANES])
 
 
 @pytest.mark.parametrize("name", PORTABLE)
