@@ -36,7 +36,9 @@ hints:
   - >-
     cols <= SPLIT * (LANES or BLOCK) * VEC * ITEMS < 2 * cols
     or BLOCK == 1024 and VEC * ITEMS == 32 and cols > 32768 * SPLIT
-  - "VEC == (dtype == f32 ? 4 : 8) or cols < 256 and cols % 8 != 0"
+  - >-
+    VEC == (dtype == f32 ? 4 : 8) or cols < 256 and cols % 8 != 0
+    or VEC == 4 and ROWS == 1 and LANES == 0 and BLOCK <= 128
   - "ROWS ? cols == (LANES or BLOCK) * VEC * ITEMS and REGS == 0 : 1024 % BLOCK == 0"
   - ROWS < 2 or ROWS * ITEMS <= 4 and rows > 4 * compute_units
   - LANES == 0 or BLOCK in (64, 128) and REGS == 0

@@ -8,6 +8,7 @@
 #include "tests/support/rig.h"
 #include "tuner/base/file.h"
 #include "tuner/compiler/unit.h"
+#include "tuner/source/signature.h"
 #include "tuner/source/system_headers.h"
 
 static test_rig rig;
@@ -116,7 +117,11 @@ static void a_sources_own_half_brings_no_header(void **state) {
     (void)state;
     const unsigned half = TSM_PART_BIT(HALF);
     assert_true(parts_for("half x;") & half);
-    assert_false(parts_for("struct half { short code; }; half x;") & half);
+    tsm_text own = {0};
+    tsm_text_add(&own, "struct half { short code; }; half x;\n");
+    tsm_probe_begin(&own);
+    assert_false(parts_for(tsm_text_string(&own)) & half);
+    tsm_text_free(&own);
     assert_true(parts_for("namespace own { struct half {}; } __half x;") & half);
     assert_true(parts_for("#include <cuda_fp16.h>\nnamespace own { struct half {}; } half x;") &
                 half);

@@ -16,7 +16,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -92,13 +92,9 @@ def median_microseconds(calls: dict[str, Call], options: argparse.Namespace) -> 
     return {name: statistics.median(samples[WARM_UP:]) for name, samples in times.items()}
 
 
-def require_agreement(case: Case, launch: Call, what: str) -> None:
+def require_agreement(case: Case, launch: Callable[[Any], Any], what: str) -> None:
     out = case.arguments[0]
-    results = []
-    for _ in range(2):
-        out.fill_(float("nan"))
-        launch()
-        results.append(out.clone())
+    results = [launch(torch.full_like(out, float("nan"))) for _ in range(2)]
     expected = next(iter(case.peers.values()))().reshape(out.shape).double()
     error = float((out.double() - expected).norm() / expected.norm())
     if not error <= LARGEST_ERROR[out.dtype]:
@@ -110,10 +106,17 @@ def require_agreement(case: Case, launch: Call, what: str) -> None:
 def measure(store: Store, group: str, problem: Problem, options: argparse.Namespace) -> Row:
     kernel, shape = problem
     case = CASES[kernel](shape)
-    given = [one if isinstance(one, float) else one.data_ptr() for one in case.arguments]
+    like, *inputs = case.arguments
+    given = [one if isinstance(one, float) else one.data_ptr() for one in inputs]
     choice = store.look_up(kernel, shape)
-    calls = {"tuned": store.launcher(choice, given), **case.peers}
-    require_agreement(case, calls["tuned"], f"{kernel} at {shape}")
+
+    def launch(out: Any) -> Any:
+        store.launcher(choice, [out.data_ptr(), *given])()
+        return out
+
+    require_agreement(case, launch, f"{kernel} at {shape}")
+    # An output's address moves a time by up to 1.5%, so ours comes from where the peers' do.
+    calls = {"tuned": lambda: launch(torch.empty_like(like)), **case.peers}
     if case.bytes:
         source, target = torch.randn(2, case.bytes // 8, device="cuda")
         calls["copy"] = lambda: target.copy_(source)

@@ -113,7 +113,7 @@ void tsm_probe_begin(tsm_text *text) {
     static const char *const bfloats[] = {"__nv_bfloat16", "nv_bfloat16", "__hip_bfloat16"};
     /* <tilesmith.cuh> has a half of its own. */
     const bool has_own = strstr(tsm_text_string(text), "struct half {");
-    const bool has_half = has_any_name(text, halves, TSM_COUNT(halves) - has_own);
+    const bool has_half = has_any_name(text, halves, has_own ? 2 : 3);
     const bool has_bfloat = has_any_name(text, bfloats, TSM_COUNT(bfloats));
     tsm_text_format(text, "#line 1 \"<signature>\"\n%s", probe);
     if (has_half) add_float(halves[0], F16, text);
