@@ -131,7 +131,8 @@ class Span {
         if (has_edge(thread_in_span())) use(held_edge, edge(thread_in_span()));
         if (SPAN_THREADS >= 2 * VEC) return;
 #pragma unroll 1
-        for (unsigned ordinal = thread_in_span() + SPAN_THREADS; has_edge(ordinal); ordinal += SPAN_THREADS)
+        for (unsigned ordinal = thread_in_span() + SPAN_THREADS; has_edge(ordinal);
+             ordinal += SPAN_THREADS)
             use(start[edge(ordinal)], edge(ordinal));
     }
 };
