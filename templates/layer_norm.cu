@@ -2,11 +2,6 @@
 // row.cuh has the parameters.
 #include "row.cuh"
 
-TSM_DEVICE auto normalizer(float mean, float variance, float epsilon) {
-    const float scale = rsqrtf(variance + epsilon), shift = -mean * scale;
-    return [=](float x, float gain, float bias) { return fmaf(x, scale, shift) * gain + bias; };
-}
-
 struct Sums {
     float total, squares;
 
@@ -27,7 +22,9 @@ struct Sums {
 
     TSM_DEVICE auto rewriter(int cols, float epsilon) const {
         const float mean = total * (1.0f / cols);
-        return normalizer(mean, squares * (1.0f / cols) - mean * mean, epsilon);
+        const float scale = rsqrtf(squares * (1.0f / cols) - mean * mean + epsilon);
+        const float shift = -mean * scale;
+        return [=](float x, float gain, float bias) { return fmaf(x, scale, shift) * gain + bias; };
     }
 };
 
@@ -38,7 +35,7 @@ struct Moments {
     TSM_DEVICE static Moments of_warp(const Span &span) {
         const float count = span.count_in_warp();
         const float sum = span.reduce(0.0f, tsm::plus(), [](float x) { return x; });
-        const float mean = __fdividef(sum, fmaxf(count, 1.0f));
+        const float mean = sum / fmaxf(count, 1.0f);
         const auto square = [=](float x) { return (x - mean) * (x - mean); };
         return {count, mean, span.reduce(0.0f, tsm::plus(), square)};
     }
@@ -47,7 +44,7 @@ struct Moments {
         const float count =
             parts.reduce(0.0f, tsm::plus(), [](Moments part) { return part.count; });
         const auto sum = [](Moments part) { return part.count * part.mean; };
-        const float mean = __fdividef(parts.reduce(0.0f, tsm::plus(), sum), fmaxf(count, 1.0f));
+        const float mean = parts.reduce(0.0f, tsm::plus(), sum) / fmaxf(count, 1.0f);
         const auto squares = [=](Moments part) {
             return part.squares + part.count * (part.mean - mean) * (part.mean - mean);
         };
@@ -55,7 +52,8 @@ struct Moments {
     }
 
     TSM_DEVICE auto rewriter(int cols, float epsilon) const {
-        return normalizer(mean, __fdividef(squares, cols), epsilon);
+        const float middle = mean, scale = rsqrtf(__fdividef(squares, cols) + epsilon);
+        return [=](float x, float gain, float bias) { return (x - middle) * scale * gain + bias; };
     }
 };
 

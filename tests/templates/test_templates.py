@@ -108,11 +108,11 @@ def test_softmax_where_whole_parts_of_a_row_are_masked(tilesmith):
     check_on(tilesmith, "softmax", logits, [FEW_LANES, ROW_IN_TWO])
 
 
-def test_layer_norm_where_some_rows_are_far_from_zero_or_all_zero(tilesmith):
+def test_layer_norm_where_some_rows_are_far_from_zero_or_constant(tilesmith):
     matrix = np.random.default_rng(0).normal(0, 1, (10, 768))
     matrix[[1, 2]] += 100
     matrix[4] -= 2.5
-    matrix[7] = 0
+    matrix[7], matrix[8] = 0, 1000
     check_on(tilesmith, "layer_norm", matrix, [FULL_ROWS, FULL_LANES, FEW_LANES])
 
 
