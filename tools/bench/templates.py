@@ -96,7 +96,7 @@ def require_agreement(case: Case, launch: Callable[[Any], Any], what: str) -> No
     out = case.arguments[0]
     results = [launch(torch.full_like(out, float("nan"))) for _ in range(2)]
     expected = next(iter(case.peers.values()))().reshape(out.shape).double()
-    error = float((out.double() - expected).norm() / expected.norm())
+    error = float((results[0].double() - expected).norm() / expected.norm())
     if not error <= LARGEST_ERROR[out.dtype]:
         sys.exit(f"{what} differs from its peer by {error:.2g}")
     if not torch.equal(*results):
