@@ -112,7 +112,7 @@ def test_layer_norm_where_some_rows_are_far_from_zero_or_constant(tilesmith):
     matrix = np.random.default_rng(0).normal(0, 1, (10, 768))
     matrix[[1, 2]] += 100
     matrix[4] -= 2.5
-    matrix[7], matrix[8] = 0, 1000
+    matrix[7], matrix[8] = 0, 3000
     check_on(tilesmith, "layer_norm", matrix, [FULL_ROWS, FULL_LANES, FEW_LANES])
 
 
