@@ -3,6 +3,7 @@
 
     templates.py [--sets applications ...] [--only gemm ...] [--budget 60] [--json FILE]
     templates.py --start configs/winners/h200.json --budget 1    # only the known winners
+    templates.py --sets drawn --seed 7                           # shapes drawn at random
 
 All are timed in one loop, taking turns: a write of twice the last-level cache, a wait that lets the
 host run ahead, and one call between two events. The median counts. Winners are launched through
@@ -24,6 +25,7 @@ from typing import Any
 import torch
 from stored_kernels import Store
 from templates_cases import CASES, Call, Case
+from templates_drawn import drawn
 from templates_report import Row, print_report
 from templates_shapes import SETS, Problem
 
@@ -33,7 +35,8 @@ GATE_CYCLES, WARM_UP, COMPILING_PROCESSES = 600_000, 3, 4
 
 
 def problems_of(options: argparse.Namespace) -> list[tuple[str, Problem]]:
-    everything = [(name, problem) for name in options.sets for problem in SETS[name]]
+    sets = {**SETS, "drawn": drawn(options.seed)}
+    everything = [(name, problem) for name in options.sets for problem in sets[name]]
     return [(name, problem) for name, problem in everything if problem[0] in options.only]
 
 
@@ -130,7 +133,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--build", type=Path, default=Path("build"))
     parser.add_argument("--db", type=Path, default=Path("templates.db"))
-    parser.add_argument("--sets", nargs="+", choices=list(SETS), default=list(SETS))
+    parser.add_argument("--sets", nargs="+", choices=[*SETS, "drawn"], default=list(SETS))
+    parser.add_argument("--seed", type=int, default=0, help="of the drawn shapes")
     parser.add_argument("--only", nargs="+", choices=list(CASES), default=list(CASES))
     parser.add_argument("--start", type=Path, help="exported winners, to be tried first")
     parser.add_argument("--budget", type=int, default=60, help="trials a shape; 0 does not tune")
