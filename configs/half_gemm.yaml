@@ -10,11 +10,11 @@ check_shapes:
   - {m: 1, n: 67, k: 35, dtype: f16}
 parameters:
   WGMMA: {nvidia: [0, 1], amd: [0], cpu: [0]}
-  BM: [16, 32, 64, 128, 192, 256]
+  BM: {from: 16, to: 256, step: 16}
   BN: {from: 16, to: 256, step: 16}
   BK: [32, 64, 128, 256]
   WARPS_M: [1, 2, 4, 8, 12]
-  WARPS_N: [1, 2, 4]
+  WARPS_N: [1, 2, 4, 8, 12]
   PAD: [0, 8]
   SWIZZLE: [0, 1]
   STAGES: {from: 1, to: 8}
@@ -34,20 +34,23 @@ default:
 constraints:
   - LAUNCHES == 1 or SPLIT > 1 and SPLIT * m * n <= 1 << 26
   - not REPACK or LAUNCHES == 1 and (m + n) * (k + 8) <= 1 << 29
+  - BM in (16, 32, 64, 128, 192, 256) or WGMMA and WARPS_M == 1
   # Hopper's pipeline.
   - not WGMMA or arch == sm_90 and REGS == 0 and PAD == 0 and SWIZZLE == 0
-  - not WGMMA or WARPS_M == 4 * ceil_div(BM, 64) and WARPS_N == 1
-  - not WGMMA or BM <= 128 or BN <= 192
+  - >-
+    not WGMMA or WARPS_M == 4 * ceil_div(BM, 64) and WARPS_N == 1
+    or WARPS_M == 1 and 16 * WARPS_N == BN and BN % 64 == 0 and LAUNCHES == 1
+  - not WGMMA or WARPS_M * WARPS_N <= 8 or max(BM, BN) <= 192
   - not WGMMA or BK >= 64 and STAGES >= 3 and CLUSTER * CLUSTER_N <= 2
   - >-
-    not WGMMA or STAGES * 2 * BK * (BM + BN) + (WARPS_M > 8 ? 2048 : 4096) * WARPS_M + 1152
-    <= max_shared_bytes
+    not WGMMA or STAGES * 2 * BK * (BM + BN)
+    + (WARPS_M * WARPS_N > 8 ? 2048 : 4096) * WARPS_M * WARPS_N + 1152 <= max_shared_bytes
   - >-
     LAUNCHES == 2 or SPLIT == 1
     or WGMMA and SPLIT * CLUSTER * CLUSTER_N <= 8 and 2 * BM * (BN + 8) <= STAGES * BK * (BM + BN)
   # The pipeline for any device.
   - WGMMA or STAGES <= 2 and CLUSTER == 1 and CLUSTER_N == 1 and STREAM == 0 and BAND == 8
-  - WGMMA or PAD == 0 or SWIZZLE == 0
+  - WGMMA or WARPS_N <= 4 and (PAD == 0 or SWIZZLE == 0)
   - WGMMA or 2 <= WARPS_M * WARPS_N <= 8 and BM % (16 * WARPS_M) == 0 and BN % (16 * WARPS_N) == 0
   - "WGMMA or BM * BN / (WARPS_M * WARPS_N * warp_size) <= (REGS ? 64 : 128)"
   - WGMMA or (BM + BN) * BK <= 128 * WARPS_M * WARPS_N * warp_size # what waits in registers
@@ -61,9 +64,8 @@ hints:
   # Hopper's slices are 12 to 32 KB where the tile allows, and the ring is as long as fits.
   - not WGMMA or (BM + BN) * BK >= 6144 and (BK == 64 or (BM + BN) * BK <= 16384)
   - >-
-    not WGMMA or STAGES == 8
-    or (STAGES + 1) * 2 * BK * (BM + BN) + (WARPS_M > 8 ? 2048 : 4096) * WARPS_M + 1152
-    > max_shared_bytes
+    not WGMMA or STAGES == 8 or (STAGES + 1) * 2 * BK * (BM + BN)
+    + (WARPS_M * WARPS_N > 8 ? 2048 : 4096) * WARPS_M * WARPS_N + 1152 > max_shared_bytes
   - not WGMMA or BAND == 16 or BAND == 8 and m > 16 * BM
   - not WGMMA or STREAM == (m <= BM * CLUSTER) or STREAM and m <= 8 * BM
   - not WGMMA or LAUNCHES == 2 or SPLIT * CLUSTER * CLUSTER_N <= 4
@@ -71,6 +73,11 @@ hints:
   - CLUSTER == 1 or m > BM
   - CLUSTER_N == 1 or 64 <= BM and m <= 4 * BM and 2 * BM >= BN
   - not WGMMA or CLUSTER * CLUSTER_N > 1 or m <= BM or SPLIT > 1 or k <= 1024
+  # A transposed tile has a height that no other has, and is the lowest that takes so few waves.
+  - >-
+    not WGMMA or WARPS_M > 1 or BM > 32 and BM % 64 != 0
+    and ceil_div(ceil_div(m, BM) * ceil_div(n, BN) * SPLIT, compute_units)
+    < min(ceil_div(ceil_div(m, BM - 16) * ceil_div(n, BN) * SPLIT, compute_units), 5)
   # The other pipeline keeps to even tiles, and to one way of avoiding bank conflicts.
   - WGMMA or BN in (16, 32, 64, 128, 256) and BM != 192 and SPLIT in (1, 2, 4, 8, 16, 32, 64)
   - WGMMA or WARPS_M * WARPS_N >= min(4, BM * BN / 256) and (PAD != 0) != SWIZZLE
@@ -100,7 +107,8 @@ steps:
         - SPLIT
       # WGMMA adds its outboxes, its barriers and room to align.
       shared_bytes: >-
-        STAGES * 2 * (BM + BN) * (BK + PAD) + WGMMA * ((WARPS_M > 8 ? 2048 : 4096) * WARPS_M + 1152)
+        STAGES * 2 * (BM + BN) * (BK + PAD)
+        + WGMMA * ((WARPS_M * WARPS_N > 8 ? 2048 : 4096) * WARPS_M * WARPS_N + 1152)
       registers: REGS
     arguments: [c, a, b, m, n, k, c_map, a_map, b_map]
   - kernel: half_gemm

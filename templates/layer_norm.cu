@@ -51,6 +51,7 @@ struct Moments {
         return {count, mean, parts.reduce(0.0f, tsm::plus(), squares)};
     }
 
+    // It subtracts before it scales, unlike Sums', so that a constant row gives exactly beta.
     TSM_DEVICE auto rewriter(int cols, float epsilon) const {
         const float middle = mean, scale = rsqrtf(__fdividef(squares, cols) + epsilon);
         return [=](float x, float gain, float bias) { return (x - middle) * scale * gain + bias; };

@@ -158,6 +158,23 @@ TSM_DEVICE void store_stacked_box(const void *from, const tsm::tensor_map *map, 
         : "memory");
 }
 
+#define STORE_PIECE(variant)                                                                       \
+    asm volatile("stmatrix.sync.aligned.m8n8.x4" variant                                           \
+                 ".shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(shared_address(half_row)),            \
+                 "r"(pairs[0]), "r"(pairs[1]), "r"(pairs[2]), "r"(pairs[3])                        \
+                 : "memory")
+
+// Each run of eight lanes names the half rows of one quarter of the piece.
+template <bool Transposed, class Result>
+TSM_DEVICE void store_piece(Result *half_row, const float *results) {
+    const auto pairs =
+        tsm::bit_cast<tsm::pack<unsigned, 4>>(tsm::from_floats<Result>(take<RESULTS>(results)));
+    if constexpr (Transposed)
+        STORE_PIECE(".trans");
+    else
+        STORE_PIECE("");
+}
+
 // A warp's way out for 16-bit results, 16 rows by up to 64 columns at a time, through Count boxes
 // that it takes in turn.
 template <class Result, int Count> struct Outbox {
@@ -172,19 +189,33 @@ template <class Result, int Count> struct Outbox {
         Tray &box = boxes[turn++ % Count];
         wait_until_read<Count - 1>();
 #pragma unroll
-        for (int col = 0; col < cols; col += PIECE) {
-            // Lanes 0-15 name the rows' left halves, and 16-31 the right.
-            const auto pairs = tsm::bit_cast<tsm::pack<unsigned, 4>>(
-                tsm::from_floats<Result>(take<RESULTS>(results + col / 2)));
-            asm volatile("stmatrix.sync.aligned.m8n8.x4.shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(
-                             shared_address(box.at(lane() % 16, col + lane() / 16 * 8))),
-                         "r"(pairs[0]), "r"(pairs[1]), "r"(pairs[2]), "r"(pairs[3])
-                         : "memory");
-        }
+        for (int col = 0; col < cols; col += PIECE)
+            store_piece<false>(box.at(lane() % 16, col + lane() / 16 * 8), results + col / 2);
         publish_shared_writes();
         __syncwarp();
         ship(box);
-        if (lane() == 0) asm volatile("cp.async.bulk.commit_group;" ::: "memory");
+        commit();
+    }
+
+    // The same for a warpgroup that has the transpose of `rows` rows by 64 columns, and whose
+    // warps' boxes are consecutive. Each warp fills 16 columns of them all, and ships 16 rows. This
+    // takes the barriers from 3 on.
+    template <class Ship>
+    TSM_DEVICE void send_transposed(const float *results, int rows, int warp, Ship ship) {
+        const int place = warp % 4, barrier = 3 + warp / 4;
+        Tray *box = boxes + turn++ % Count;
+        wait_until_read<Count - 1>();
+        sync_threads_at<WARPGROUP>(barrier);
+#pragma unroll
+        for (int row = 0; row < rows; row += PIECE) {
+            Tray &target = box[(row / PIECE - place) * Count];
+            const int col = place * PIECE + lane() / 8 % 2 * 8;
+            store_piece<true>(target.at(lane() / 16 * 8 + lane() % 8, col), results + row / 2);
+        }
+        publish_shared_writes();
+        sync_threads_at<WARPGROUP>(barrier);
+        if (place * PIECE < rows) ship(*box);
+        commit();
     }
 
     // By all but the latest Pending stores.
@@ -192,6 +223,10 @@ template <class Result, int Count> struct Outbox {
         if (lane() == 0)
             asm volatile("cp.async.bulk.wait_group.read %0;" ::"n"(Pending) : "memory");
         __syncwarp();
+    }
+
+    TSM_DEVICE void commit() {
+        if (lane() == 0) asm volatile("cp.async.bulk.commit_group;" ::: "memory");
     }
 };
 

@@ -3,8 +3,11 @@
 // ahead into the next tile. Every other warpgroup multiplies 64 rows of the tile, and hands its
 // results back to the copy engine through shared memory.
 //
-// A tile may have fewer than 64 rows. The matrix units then read on into whatever follows them in
-// shared memory, and those rows' results are dropped.
+// The matrix units take 64 rows, but any multiple of 16 columns. With WARPS_M = 1 they compute the
+// tile's transpose, so that a warpgroup has 64 of its columns and BM is the side that is free.
+//
+// Otherwise a tile may have fewer than 64 rows. The matrix units then read on into whatever follows
+// them in shared memory, and those rows' results are dropped.
 //
 // The engine needs rows aligned to 16 bytes. For other matrices, threads do its copies.
 #ifndef TILESMITH_PRODUCT_HOPPER_CUH
@@ -13,10 +16,18 @@
 #include "../matrix/hopper_products.cuh"
 #include "matrices.cuh"
 
-constexpr int THREADS = WARPGROUP + WARPS_M * tsm::warp_size, LINES = BK / LINE;
-constexpr int ABREAST = CLUSTER * CLUSTER_N, OUTBOXES = WARPS_M > 8 ? 1 : 2, OUT_COLS = 64;
+#define TRANSPOSES (WARPS_M == 1)
+
+constexpr int MULTIPLIERS = WARPS_M * WARPS_N, SUMS = (TRANSPOSES ? BM : BN) / 2;
+constexpr int THREADS = WARPGROUP + MULTIPLIERS * tsm::warp_size, LINES = BK / LINE;
+constexpr int ABREAST = CLUSTER * CLUSTER_N, OUTBOXES = MULTIPLIERS > 8 ? 1 : 2, OUT_COLS = 64;
 static_assert(LINES * LINE == BK && PAD == 0, "a slice's row is swizzled lines of 128 bytes");
+#if TRANSPOSES
+static_assert(BN % GROUP_ROWS == 0 && WARPS_N * PIECE == BN, "a warp has 16 whole columns");
+static_assert(sizeof(Element) == 2 && LAUNCHES == 1, "scales and scratch are not transposed");
+#else
 static_assert(WARPS_M == (BM + 63) / 64 * 4 && WARPS_N == 1, "a warp has 16 whole rows");
+#endif
 static_assert(CLUSTER == 1 || CLUSTER_N == 1, "a cluster shares one operand");
 
 // The units add eight-bit products with about 14 bits of precision, so their sums are moved to true
@@ -37,7 +48,7 @@ struct Shared {
         Box<BM> a[LINES];
         Box<BN> b[LINES];
     } ring[STAGES];
-    Box<PIECE, Result> outboxes[WARPS_M][OUTBOXES];
+    Box<PIECE, Result> outboxes[MULTIPLIERS][OUTBOXES];
     Barrier filled[STAGES], emptied[STAGES];
 };
 
@@ -127,7 +138,7 @@ TSM_DEVICE void load_by_threads(Shared &shared, const Matrices &matrices) {
 
 // One of the warps that multiply.
 struct Multiplier {
-    using Sums = float[BN / 2];
+    using Sums = float[SUMS];
 
     Shared &shared;
     const Matrices &matrices;
@@ -150,14 +161,16 @@ struct Multiplier {
 #pragma unroll 1
         do {
             auto &slice = shared.ring[cursor.stage];
-            const auto a = describe_operand(slice.a[0].rows[warp / 4 * GROUP_ROWS]);
-            const auto b = describe_operand(slice.b);
+            const int own = warp / 4 * GROUP_ROWS;
+            const auto a = describe_operand(slice.a[0].rows[TRANSPOSES ? 0 : own]);
+            const auto b = describe_operand(slice.b[0].rows[TRANSPOSES ? own : 0]);
             shared.filled[cursor.stage].wait(cursor.parity);
             open_products();
 #pragma unroll
             for (int depth = 0; depth < BK; depth += STEP_DEPTH) {
                 const int line = depth / LINE, pack = depth % LINE / PACK;
-                start_product(sums, a + line * BM * 8 + pack, b + line * BN * 8 + pack,
+                const auto of_a = a + line * BM * 8 + pack, of_b = b + line * BN * 8 + pack;
+                start_product(sums, TRANSPOSES ? of_b : of_a, TRANSPOSES ? of_a : of_b,
                               depth > 0 || start > first);
             }
             commit_products();
@@ -175,7 +188,7 @@ struct Multiplier {
         const Depths depths = depths_of_block<BK>(matrices.k);
         if (PROMOTES || SPLIT > 1) {
 #pragma unroll
-            for (int i = 0; i < BN / 2; i++) sums[i] = 0.0f;
+            for (int i = 0; i < SUMS; i++) sums[i] = 0.0f;
         }
         if constexpr (PROMOTES) {
             Sums rough;
@@ -183,7 +196,7 @@ struct Multiplier {
             for (unsigned start = depths.start; start < depths.end; start += STRETCH) {
                 multiply_slices(rough, start, min(start + STRETCH, depths.end));
 #pragma unroll
-                for (int i = 0; i < BN / 2; i++) sums[i] += rough[i];
+                for (int i = 0; i < SUMS; i++) sums[i] += rough[i];
             }
         } else if (SPLIT == 1 || depths.start < depths.end) {
             multiply_slices(sums, depths.start, depths.end);
@@ -196,11 +209,16 @@ struct Multiplier {
         auto &partial = reinterpret_cast<PartialTile<BM, BN> &>(shared.ring);
         static_assert(sizeof partial <= sizeof shared.ring, "the ring is too small");
         sync_threads_at<THREADS - WARPGROUP>(2);
-        if (warp * PIECE >= BM) return;
+        if constexpr (TRANSPOSES) {
 #pragma unroll
-        for (int i = 0; i < BN / 2; i += RUN)
-            tsm::store(&partial.sums[warp * PIECE + result_row(i)][result_col(i)],
-                       take<RUN>(sums + i));
+            for (int i = 0; i < SUMS; i++)
+                partial.sums[result_col(i)][warp * PIECE + result_row(i)] = sums[i];
+        } else if (warp * PIECE < BM) {
+#pragma unroll
+            for (int i = 0; i < SUMS; i += RUN)
+                tsm::store(&partial.sums[warp * PIECE + result_row(i)][result_col(i)],
+                           take<RUN>(sums + i));
+        }
     }
 #elif LAUNCHES == 2
     TSM_DEVICE void write(const Sums &sums, unsigned top, unsigned left) {
@@ -219,27 +237,41 @@ struct Multiplier {
         }
     }
 
+    TSM_DEVICE void ship(Box<PIECE, Result> &box, int cols, unsigned top, unsigned left) {
+        if (!tsm::is_aligned<8>(matrices.c, matrices.n))
+            copy_out<1>(box, cols, top, left);
+        else if (cols < OUT_COLS)
+            copy_out<8>(box, cols, top, left);
+        else if (lane() == 0 && left < (unsigned)matrices.n)
+            store_box(&box, matrices.c_map, left, top);
+    }
+
     TSM_DEVICE void write(const Sums &sums, unsigned top, unsigned left) {
-        if (warp * PIECE >= BM || top >= (unsigned)matrices.m) return;
+        if constexpr (TRANSPOSES) {
 #pragma unroll
-        for (int first = 0; first < BN; first += OUT_COLS) {
-            const int cols = BN - first < OUT_COLS ? BN - first : OUT_COLS;
-            outbox.send(sums + first / 2, cols, [&](Box<PIECE, Result> &box) {
-                if (!tsm::is_aligned<8>(matrices.c, matrices.n))
-                    copy_out<1>(box, cols, top, left + first);
-                else if (cols < OUT_COLS)
-                    copy_out<8>(box, cols, top, left + first);
-                else if (lane() == 0 && left + first < (unsigned)matrices.n)
-                    store_box(&box, matrices.c_map, left + first, top);
-            });
+            for (int first = 0; first < BM; first += GROUP_ROWS) {
+                const int rows = BM - first < GROUP_ROWS ? BM - first : GROUP_ROWS;
+                outbox.send_transposed(sums + first / 2, rows, warp, [&](Box<PIECE, Result> &box) {
+                    const unsigned row = top + first + warp % 4 * PIECE;
+                    if (row < (unsigned)matrices.m)
+                        ship(box, OUT_COLS, row, left + warp / 4 * OUT_COLS);
+                });
+            }
+        } else if (warp * PIECE < BM && top < (unsigned)matrices.m) {
+#pragma unroll
+            for (int first = 0; first < BN; first += OUT_COLS) {
+                const int cols = BN - first < OUT_COLS ? BN - first : OUT_COLS;
+                outbox.send(sums + first / 2, cols,
+                            [&](Box<PIECE, Result> &box) { ship(box, cols, top, left + first); });
+            }
         }
     }
 #endif
 
     TSM_DEVICE void run() {
         for_each_tile(matrices, [&](unsigned tile_top, unsigned left) {
-            const unsigned top = tile_top + warp * PIECE;
-            const Scales<BN / 2> scales(matrices, top, left);
+            const unsigned top = tile_top + (TRANSPOSES ? 0 : warp * PIECE);
+            const Scales<SUMS> scales(matrices, top, left);
             Sums sums;
             compute_tile(sums);
             scales.apply(sums);
@@ -271,7 +303,7 @@ TSM_DEVICE void multiply(const Matrices &matrices, unsigned char *memory) {
     if (warp == -1 && is_elected()) {
 #pragma unroll
         for (int stage = 0; stage < STAGES; stage++)
-            shared.filled[stage].init(1), shared.emptied[stage].init(WARPS_M * ABREAST);
+            shared.filled[stage].init(1), shared.emptied[stage].init(MULTIPLIERS * ABREAST);
         publish_barriers();
     }
     __syncthreads();
