@@ -72,7 +72,10 @@ hints:
   - not WGMMA or LAUNCHES == 1 or SPLIT > 2 and k >= 4 * max(m, n) and CLUSTER * CLUSTER_N == 1
   - CLUSTER == 1 or m > BM
   - CLUSTER_N == 1 or 64 <= BM and m <= 4 * BM and 2 * BM >= BN
-  - not WGMMA or CLUSTER * CLUSTER_N > 1 or m <= BM or SPLIT > 1 or k <= 1024
+  # Sharing slices pays only where there is much to load.
+  - >-
+    not WGMMA or CLUSTER * CLUSTER_N > 1 or m <= BM or SPLIT > 1 or k <= 1024
+    or k <= 4096 and ceil_div(m, BM) * ceil_div(n, BN) <= compute_units
   # A transposed tile has a height that no other has, and is the lowest that takes so few waves.
   - >-
     not WGMMA or WARPS_M > 1 or BM > 32 and BM % 64 != 0
@@ -90,7 +93,8 @@ hints:
     ceil_div(m, BM) * ceil_div(n, BN) * SPLIT <= (WGMMA ? 1 : 2) * compute_units
     or SPLIT == 1 and BM >= min(m, 128) and BN >= min(n, WGMMA ? 128 : 64)
   - >-
-    (WGMMA ? 5 : 8) * ceil_div(m, BM) * ceil_div(n, BN) * SPLIT >= 4 * compute_units * ceil_div(
+    (WGMMA ? 5 + (m <= 128) : 8) * ceil_div(m, BM) * ceil_div(n, BN) * SPLIT
+    >= 4 * compute_units * ceil_div(
     ceil_div(m, BM * CLUSTER) * ceil_div(n, BN * CLUSTER_N) * CLUSTER * CLUSTER_N * SPLIT,
     compute_units)
     or BM <= 64 and BN in (16, 32, 64) and k <= 1024 * SPLIT
