@@ -48,8 +48,8 @@ def judge(bench: Bench, spec: str, text: str, options: argparse.Namespace) -> li
     alone = {**covered, "TILESMITH_DB": str(bench.folder / "alone.db")}
     shutil.copy(covered["TILESMITH_DB"], alone["TILESMITH_DB"])
     generator = random.Random(f"{options.seed} {text}")
-    drawn = [draw(text, generator, evenly=i % 2 == 1) for i in range(options.sizes)]
-    shapes = list({settings(shape): shape for shape in drawn}.values())
+    drawn = [draw(text, generator, evenly=i % 2 == 1) for i in range(4 * options.sizes)]
+    shapes = list({settings(shape): shape for shape in drawn}.values())[: options.sizes]
     listed = [word for shape in shapes for word in ("--shape", settings(shape))]
     own_rows = bench.tune(alone, spec, "--budget", options.budget, *listed).rows
     shares = []
