@@ -121,7 +121,7 @@ def measure(store: Store, group: str, problem: Problem, options: argparse.Namesp
     # An output's address moves a time by up to 1.5%, so ours comes from where the peers' do.
     calls = {"tuned": lambda: launch(torch.empty_like(like)), **case.peers}
     if case.bytes:
-        source, target = torch.randn(2, case.bytes // 8, device="cuda")
+        source, target = (torch.randn(case.bytes // 8, device="cuda") for _ in range(2))
         calls["copy"] = lambda: target.copy_(source)
     times = median_microseconds(calls, options)
     ours, copy = times.pop("tuned"), times.pop("copy", None)
