@@ -32,6 +32,7 @@ from templates_shapes import SETS, Problem
 CONFIGS = Path(__file__).resolve().parents[2] / "configs"
 LARGEST_ERROR = {torch.float32: 1e-5, torch.float16: 1e-3, torch.bfloat16: 8e-3}
 GATE_CYCLES, WARM_UP, COMPILING_PROCESSES = 600_000, 3, 4
+COPY_UNIT = 8192  # floats; a copy of an odd size takes 3 µs longer
 
 
 def problems_of(options: argparse.Namespace) -> list[tuple[str, Problem]]:
@@ -121,7 +122,8 @@ def measure(store: Store, group: str, problem: Problem, options: argparse.Namesp
     # An output's address moves a time by up to 1.5%, so ours comes from where the peers' do.
     calls = {"tuned": lambda: launch(torch.empty_like(like)), **case.peers}
     if case.bytes:
-        source, target = (torch.randn(case.bytes // 8, device="cuda") for _ in range(2))
+        floats = case.bytes // 8 // COPY_UNIT * COPY_UNIT
+        source, target = (torch.randn(floats, device="cuda") for _ in range(2))
         calls["copy"] = lambda: target.copy_(source)
     times = median_microseconds(calls, options)
     ours, copy = times.pop("tuned"), times.pop("copy", None)
