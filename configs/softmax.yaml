@@ -39,8 +39,7 @@ hints:
     or VEC == 4 and ROWS == 1 and LANES == 0 and BLOCK <= 128
   - "ROWS ? cols == (LANES or BLOCK) * VEC * ITEMS and REGS == 0 : 1024 % BLOCK == 0"
   - ROWS < 2 or ROWS * ITEMS <= 4 and rows > 4 * compute_units
-  # At the shortest rows, small blocks finish sooner than the device can start them.
-  - LANES == 0 or REGS == 0 and (BLOCK in (64, 128) or BLOCK in (256, 512) and cols < 64)
+  - LANES == 0 or BLOCK in (64, 128) and REGS == 0
   - REGS == 0 or VEC * ITEMS >= 24 and BLOCK >= 256 and (REGS != 80 or BLOCK == 256 and ITEMS >= 7)
   - SPLIT == 1 or BLOCK >= 256 and (rows * SPLIT <= 4 * compute_units or cols > 16384)
   - LAUNCHES == 1 or rows * SPLIT <= 8 * compute_units and ITEMS in (2, 4, 8) and REGS == 0
