@@ -58,6 +58,33 @@ def test_lookups_in_a_covered_range_get_each_size_s_best(tilesmith):
     assert len(winners(tilesmith)) == 1 and served(tilesmith, 3)["config"] == {"P": 2}
 
 
+def test_a_size_that_no_contestant_suits_is_searched_afterwards(tilesmith):
+    def tried_with_a_cliff_at(n):
+        wait = SPIN.format(f"P == (n == {n}) ? 30000 : 600000")
+        doubling(tilesmith, f"if (i < n) y[i] = 2 * x[i]; {wait}", parameters={"P": [0, 1]})
+        tilesmith.env["TILESMITH_DB"] = f"cliff{n}.db"
+        cover(tilesmith, "--cover=n=100..900")
+        rows = tilesmith.rows("trials", "k")
+        return [{row["shape"]["n"] for row in rows if row["config"]["P"] == p} for p in (0, 1)]
+
+    measured, searched = tried_with_a_cliff_at(0)
+    cliff = min(measured - searched, key=lambda n: abs(n - 300))
+    tried_with_a_cliff_at(cliff)
+    assert [served(tilesmith, n)["config"]["P"] for n in (100, cliff, 900)] == [0, 1, 0]
+
+
+def test_a_binary_for_plain_callers_alone_is_stored_where_it_is_their_best(tilesmith):
+    wait = SPIN.format("P == 0 ? 10000 : (P == 1) == (n % 2 == 0) ? 150000 : 900000")
+    launch = {"block": [64], "grid": ["ceil_div(n, 64)"]}
+    step = {"kernel": "k", "launch": launch, "arguments": ["y", "x", "n"]}
+    changes = {"name": "k", "kernel": None, "launch": None, "parameters": {"P": [1, 2, 0]}}
+    body = f"if (i < n) y[i] = 2 * x[i]; {wait}"
+    doubling(tilesmith, body, steps=[step, {**step, "when": "P == 0"}], **changes)
+    found = cover(tilesmith, "--cover=n=2..30").rows[0]["cover"]["winners"]
+    parities = {each["config"]["P"]: each["shape"]["n"] % 2 for each in found}
+    assert (len(found), parities[1], parities[2]) == (3, 0, 1)
+
+
 def test_what_is_wrong_or_forbidden_somewhere_is_not_served_there(tilesmith):
     write = "if (i < n) y[i] = P == 0 && n > 72 ? 0 : 2 * x[i];"
     uneven(tilesmith, write, values=(1, 0, 2), constraints=["P != 2 or n % 8 == 0"])

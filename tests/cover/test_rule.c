@@ -5,6 +5,7 @@
 
 #include "tuner/base/random.h"
 #include "tuner/cover/estimate.h"
+#include "tuner/cover/gaps.h"
 #include "tuner/cover/rule.h"
 #include "tuner/cover/sampler.h"
 
@@ -185,6 +186,32 @@ static void test_only_what_lies_beyond_a_clear_loss_is_not_timed(void **state) {
     assert_true(tsm_known_slowdown(&evidence, 1, &origin, &(tsm_sizes){{1024}}) == 0);
 }
 
+static void test_a_gap_is_a_local_peak_in_the_time_for_each_element(void **state) {
+    (void)state;
+    enum { COUNT = 40, MOST = 3 };
+    static const double powers[] = {0, 0.5, 1, 2};
+    tsm_sizes sizes[COUNT];
+    tsm_cell cells[COUNT];
+    tsm_candidate candidate = {UNITS, cells};
+    const tsm_evidence evidence = {1, {{1, 8192}}, UNITS, sizes, NULL, COUNT, COUNT, &candidate, 1};
+    size_t gaps[MOST];
+    for (size_t p = 0; p < TSM_COUNT(powers); p++) {
+        for (size_t i = 0; i < COUNT; i++) {
+            sizes[i] = (tsm_sizes){{(int64_t)(100 * pow(1.1, (double)i))}};
+            cells[i] = (tsm_cell){.time = pow((double)sizes[i].values[0], powers[p])};
+        }
+        assert_int_equal(tsm_find_gaps(&evidence, 0, MOST, gaps), 0);
+        for (size_t i = 0; i < COUNT; i += 8) cells[i].time *= i == 16 ? 9 : 2 + (double)i / 8;
+        cells[30].time = NAN;
+        assert_int_equal(tsm_find_gaps(&evidence, 0, MOST, gaps), MOST);
+        assert_memory_equal(gaps, ((size_t[]){16, 32, 24}), sizeof gaps);
+        assert_int_equal(tsm_find_gaps(&evidence, 25, MOST, gaps), 1);
+        assert_true(tsm_is_gap(&evidence, 8) && !tsm_is_gap(&evidence, 9));
+    }
+    assert_float_equal(tsm_reach_of(&evidence, 20, 5), 2 * log2(1.1), 0.01);
+    assert_true(isinf(tsm_reach_of(&evidence, 20, COUNT + 1)));
+}
+
 static bool is_multiple_of_96(void *user, const tsm_sizes *sizes) {
     (void)user;
     return sizes->values[0] % 96 == 0;
@@ -216,6 +243,7 @@ int main(void) {
         cmocka_unit_test(test_equal_candidates_need_one_binary),
         cmocka_unit_test(test_callers_of_plain_launches_get_a_rule_of_their_own),
         cmocka_unit_test(test_only_what_lies_beyond_a_clear_loss_is_not_timed),
+        cmocka_unit_test(test_a_gap_is_a_local_peak_in_the_time_for_each_element),
         cmocka_unit_test(test_samples_stay_in_the_range_and_move_to_what_is_allowed)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

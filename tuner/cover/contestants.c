@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "tuner/cover/gaps.h"
 #include "tuner/evaluator/cached.h"
 #include "tuner/tune/final_race.h"
 
@@ -10,17 +11,21 @@ static const double first_search_shares = 3;
 
 /* A shape's runners-up are often faster at the shapes around it. They are kept while there is room.
  */
-enum { FASTEST_KEPT = 3, ROOM_FOR_RUNNERS_UP = TSM_MAX_CANDIDATES / 2 };
+enum { FASTEST_KEPT = 3, ROOM_FOR_RUNNERS_UP = 32, MOST_FOR_WHOLE_RANGE = 64 };
 static const double kept_margin = 1.15;
 
 /* Small spaces, as hints make them, differ from size to size, and each costs little to search. */
-enum { TRIALS_WANTED = 1000, SEARCHES_AHEAD = 3 };
+enum { TRIALS_WANTED = 1600, SEARCHES_AHEAD = 3 };
 
 /* A search that is cut off before its compiles end gains nothing, so under a time limit it is
  * better to make fewer. */
 static const double shortest_search_seconds = 3, share_for_small_space = 0.5;
 
 enum { SUGGESTIONS = 24, PATIENCE = 40 };
+
+/* A local contestant is timed at so many sizes, which is enough to predict it between them. */
+enum { LOCAL_SIZES = 16 };
+static const double least_local_gain = 1.03;
 
 static void add_contestant(tsm_covering *covering, tsm_run *run, const tsm_config *config) {
     size_t *count = &covering->evidence.candidate_count;
@@ -29,8 +34,9 @@ static void add_contestant(tsm_covering *covering, tsm_run *run, const tsm_confi
     if (*count == TSM_MAX_CANDIDATES) return;
     tsm_outcome outcome;
     tsm_evaluation_peek(run->evaluation, config, &outcome);
-    covering->contestants[(*count)++] = (tsm_contestant){
-        *config, tsm_covering_sizes_of(covering, &run->problem->shape), outcome.trial.resources};
+    covering->contestants[(*count)++] =
+        (tsm_contestant){*config, tsm_covering_sizes_of(covering, &run->problem->shape),
+                         outcome.trial.resources, INFINITY};
 }
 
 /* The fastest plain launch is kept too, for callers that can take no other. */
@@ -65,19 +71,21 @@ static double seconds_for(const tsm_covering *covering, const tsm_run *run, size
     return fmax(share * left, fmin(left, shortest_search_seconds));
 }
 
+static void shorten_search(tsm_tune_options *options) {
+    options->suggestions = SUGGESTIONS;
+    if (options->budget && options->budget / 2 < SUGGESTIONS)
+        options->suggestions = options->budget / 2;
+    if (!options->patience) options->patience = PATIENCE;
+}
+
 static tsm_status search_at(tsm_covering *covering, tsm_shape_run *shape, size_t searches_left,
                             tsm_error *error) {
     const size_t found = covering->evidence.candidate_count;
     const double seconds = seconds_for(covering, &shape->run, searches_left);
-    tsm_tune_options *options = &shape->options;
-    if (found) {
-        options->suggestions = SUGGESTIONS;
-        if (options->budget && options->budget / 2 < SUGGESTIONS)
-            options->suggestions = options->budget / 2;
-        if (!options->patience) options->patience = PATIENCE;
-    } else if (isfinite(seconds)) {
-        options->spare_seconds = fmax(0, tsm_covering_seconds_until(covering, 1));
-    }
+    if (found)
+        shorten_search(&shape->options);
+    else if (isfinite(seconds))
+        shape->options.spare_seconds = fmax(0, tsm_covering_seconds_until(covering, 1));
     TSM_TRY(tsm_shape_run_search(shape, seconds, error));
     if (isnan(shape->run.best_us)) note_no_pass(covering, &shape->run);
     add_fastest(covering, &shape->run, found < ROOM_FOR_RUNNERS_UP ? FASTEST_KEPT : 1);
@@ -86,8 +94,9 @@ static tsm_status search_at(tsm_covering *covering, tsm_shape_run *shape, size_t
 
 static bool is_enough(const tsm_covering *covering, bool is_required, size_t trials) {
     const size_t found = covering->evidence.candidate_count;
-    if (found && tsm_covering_seconds_until(covering, TSM_SEARCHES_END) <= 0) return true;
-    return !is_required && (!found || found == TSM_MAX_CANDIDATES || trials >= TRIALS_WANTED);
+    const double end = is_required ? TSM_SEARCHES_END : TSM_OPTIONAL_SEARCHES_END;
+    if (found && tsm_covering_seconds_until(covering, end) <= 0) return true;
+    return !is_required && (!found || found >= MOST_FOR_WHOLE_RANGE || trials >= TRIALS_WANTED);
 }
 
 tsm_status tsm_find_contestants(tsm_covering *covering, tsm_size_list *searched, tsm_error *error) {
@@ -111,4 +120,25 @@ tsm_status tsm_find_contestants(tsm_covering *covering, tsm_size_list *searched,
     for (size_t i = done; i < started; i++) tsm_evaluation_close(ahead[i]);
     searched->count = done;
     return status;
+}
+
+tsm_status tsm_find_local_contestants(tsm_covering *covering, size_t size, tsm_error *error) {
+    const tsm_evidence *evidence = &covering->evidence;
+    const size_t first = evidence->candidate_count;
+    tsm_shape_run shape;
+    tsm_status status = tsm_shape_run_open(covering, &evidence->sizes[size], &shape, error);
+    if (status == TSM_OK) {
+        shorten_search(&shape.options);
+        /* The contestants' trials take none of the budget, and none of the patience. */
+        if (shape.options.budget) shape.options.budget += shape.result.trials;
+        shape.options.patience += shape.result.trials;
+        const double left = tsm_covering_seconds_until(covering, TSM_GAPS_END);
+        status = tsm_shape_run_search(&shape, fmax(left / 2, fmin(left, shortest_search_seconds)),
+                                      error);
+    }
+    if (status == TSM_OK && shape.run.best_us * least_local_gain < tsm_best_time(evidence, size))
+        add_fastest(covering, &shape.run, 1);
+    for (size_t i = first; i < evidence->candidate_count; i++)
+        covering->contestants[i].reach = tsm_reach_of(evidence, size, LOCAL_SIZES);
+    return tsm_shape_run_leave(covering, &shape, status, error);
 }

@@ -8,4 +8,8 @@
  * cut to those that it reached. */
 tsm_status tsm_find_contestants(tsm_covering *covering, tsm_size_list *searched, tsm_error *error);
 
+/* Searches at one of the evidence's measured sizes. What is clearly faster there than all the
+ * contestants becomes one, for the sizes nearby. */
+tsm_status tsm_find_local_contestants(tsm_covering *covering, size_t size, tsm_error *error);
+
 #endif

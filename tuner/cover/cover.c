@@ -4,20 +4,20 @@
 
 #include "tuner/base/clock.h"
 #include "tuner/cover/contestants.h"
+#include "tuner/cover/gaps.h"
 #include "tuner/cover/held_back.h"
 #include "tuner/cover/store.h"
 #include "tuner/cover/tiling.h"
 #include "tuner/cover/timing.h"
 
-static tsm_status describe_contestants(tsm_covering *covering, tsm_error *error) {
+enum { MOST_GAPS = 12, GAPS_AHEAD = 2 };
+
+static tsm_status describe_contestants(tsm_covering *covering, size_t first, tsm_error *error) {
     tsm_evidence *evidence = &covering->evidence;
     const tsm_sizes high = tsm_covering_sizes_of(covering, &covering->range->high);
     tsm_problem largest, problem;
     tsm_covering_problem(covering, &high, &largest);
-    evidence->candidates =
-        tsm_arena_array(&covering->arena, evidence->candidate_count, sizeof(tsm_candidate));
-    if (!evidence->candidates) return tsm_fail_memory(error);
-    for (size_t i = 0; i < evidence->candidate_count; i++) {
+    for (size_t i = first; i < evidence->candidate_count; i++) {
         const tsm_contestant *contestant = &covering->contestants[i];
         tsm_cell *cells = tsm_arena_array(&covering->arena, evidence->size_count, sizeof *cells);
         if (!cells) return tsm_fail_memory(error);
@@ -29,6 +29,7 @@ static tsm_status describe_contestants(tsm_covering *covering, tsm_error *error)
             tsm_covering_problem(covering, &evidence->sizes[size], &problem);
             cells[size] = tsm_tiling_cell(&tiling, &problem, &contestant->config, covering->axes,
                                           evidence->axis_count);
+            cells[size].usable &= tsm_contestant_reaches(covering, i, &evidence->sizes[size]);
         }
     }
     return TSM_OK;
@@ -83,12 +84,39 @@ static tsm_status judge_rule(tsm_covering *covering, const tsm_cover_rule *rule,
     return TSM_OK;
 }
 
+static tsm_status fill_gap(tsm_covering *covering, size_t size, tsm_error *error) {
+    const size_t first = covering->evidence.candidate_count;
+    TSM_TRY(tsm_find_local_contestants(covering, size, error));
+    TSM_TRY(describe_contestants(covering, first, error));
+    return tsm_time_local_contestants(covering, first, error);
+}
+
+/* The first measured sizes were searched already. What fills one gap may fill the next too. */
+static tsm_status fill_gaps(tsm_covering *covering, size_t searched, tsm_error *error) {
+    const tsm_evidence *evidence = &covering->evidence;
+    tsm_evaluation *ahead[MOST_GAPS] = {0};
+    size_t gaps[MOST_GAPS], done = 0, started = 0;
+    const size_t count = tsm_find_gaps(evidence, searched, MOST_GAPS, gaps);
+    tsm_status status = TSM_OK;
+    for (; status == TSM_OK && done < count; done++) {
+        if (tsm_covering_seconds_until(covering, TSM_GAPS_END) <= 0) break;
+        for (; started < count && started <= done + GAPS_AHEAD; started++)
+            ahead[started] = tsm_compile_ahead(covering, &evidence->sizes[gaps[started]]);
+        if (tsm_is_gap(evidence, gaps[done])) status = fill_gap(covering, gaps[done], error);
+        tsm_evaluation_close(ahead[done]);
+    }
+    for (size_t i = done; i < started; i++) tsm_evaluation_close(ahead[i]);
+    return status;
+}
+
 /* The compilers have nothing to do while the contestants are timed, so they work ahead. */
-static tsm_status measure(tsm_covering *covering, tsm_held_back *held_back, tsm_error *error) {
+static tsm_status measure(tsm_covering *covering, size_t searched, tsm_held_back *held_back,
+                          tsm_error *error) {
     tsm_evaluation *ahead[TSM_MOST_HELD_BACK] = {0};
     for (size_t i = 0; i < held_back->sizes.count; i++)
         ahead[i] = tsm_compile_ahead(covering, &held_back->sizes.items[i]);
     tsm_status status = tsm_time_contestants(covering, error);
+    if (status == TSM_OK) status = fill_gaps(covering, searched, error);
     if (status == TSM_OK && drop_wrong_contestants(covering))
         status = tsm_search_held_back(covering, held_back, error);
     for (size_t i = 0; i < TSM_COUNT(ahead); i++) tsm_evaluation_close(ahead[i]);
@@ -102,8 +130,8 @@ static tsm_status gather_evidence(tsm_covering *covering, tsm_held_back *held_ba
     TSM_TRY(tsm_find_contestants(covering, &searched, error));
     if (!covering->evidence.candidate_count) return fail_for_want_of_contestants(covering, error);
     TSM_TRY(tsm_choose_evidence_sizes(covering, &searched, &held_back->sizes, error));
-    TSM_TRY(describe_contestants(covering, error));
-    TSM_TRY(measure(covering, held_back, error));
+    TSM_TRY(describe_contestants(covering, 0, error));
+    TSM_TRY(measure(covering, searched.count, held_back, error));
     return drop_wrong_contestants(covering) ? TSM_OK
                                             : fail_for_want_of_contestants(covering, error);
 }

@@ -13,6 +13,7 @@ _Static_assert((int)TSM_COVER_MAX_AXES <= (int)TSM_MAX_AXES, "a region holds any
 void tsm_covering_start(tsm_covering *covering) {
     tsm_evidence *evidence = &covering->evidence;
     covering->start = tsm_now();
+    evidence->candidates = covering->candidates;
     evidence->compute_units =
         fmax(1, (double)tsm_evaluator_device(covering->evaluator)->compute_units);
     for (size_t i = 0; i < covering->spec->dimension_count; i++) {
@@ -37,6 +38,12 @@ tsm_sizes tsm_covering_sizes_of(const tsm_covering *covering, const tsm_shape *s
     for (size_t i = 0; i < covering->evidence.axis_count; i++)
         sizes.values[i] = shape->values[covering->axes[i]].number;
     return sizes;
+}
+
+bool tsm_contestant_reaches(const tsm_covering *covering, size_t contestant,
+                            const tsm_sizes *sizes) {
+    const tsm_contestant *own = &covering->contestants[contestant];
+    return tsm_doublings_between(covering->evidence.axis_count, &own->origin, sizes) <= own->reach;
 }
 
 double tsm_covering_seconds_until(const tsm_covering *covering, double share) {

@@ -10,6 +10,7 @@ typedef struct tsm_contestant {
     tsm_config config;
     tsm_sizes origin;
     tsm_resources resources;
+    double reach;  /* it may serve sizes up to so many doublings from its origin */
     bool is_wrong; /* somewhere in the range, which rules it out for all of it */
 } tsm_contestant;
 
@@ -26,6 +27,7 @@ typedef struct tsm_covering {
     uint8_t axes[TSM_MAX_AXES]; /* positions among the dimensions */
     tsm_evidence evidence;      /* its candidates are the contestants, in their order */
     tsm_contestant contestants[TSM_MAX_CANDIDATES];
+    tsm_candidate candidates[TSM_MAX_CANDIDATES];
     tsm_tune_result totals; /* only its counts */
     tsm_error trouble;      /* the last thing that cost a shape or a contestant */
     bool warned_of_shape;
@@ -38,10 +40,15 @@ void tsm_covering_problem(const tsm_covering *covering, const tsm_sizes *sizes,
                           tsm_problem *problem);
 tsm_sizes tsm_covering_sizes_of(const tsm_covering *covering, const tsm_shape *shape);
 
+bool tsm_contestant_reaches(const tsm_covering *covering, size_t contestant,
+                            const tsm_sizes *sizes);
+
 /* Of a time limit, the share by which each step is done. Storing the winners takes the rest. */
+#define TSM_OPTIONAL_SEARCHES_END 0.4
 #define TSM_SEARCHES_END 0.55
-#define TSM_TIMINGS_END 0.78
-#define TSM_HELD_BACK_END 0.88
+#define TSM_TIMINGS_END 0.76
+#define TSM_GAPS_END 0.84
+#define TSM_HELD_BACK_END 0.89
 
 /* Until this share of the time limit is spent; infinite with no limit. */
 double tsm_covering_seconds_until(const tsm_covering *covering, double share);

@@ -16,13 +16,6 @@ static bool is_on_the_way(size_t axis_count, const tsm_sizes *point, const tsm_s
     return true;
 }
 
-static double best_time(const tsm_evidence *evidence, size_t size) {
-    double best = INFINITY;
-    for (size_t i = 0; i < evidence->candidate_count; i++)
-        best = fmin(best, evidence->candidates[i].cells[size].time);
-    return best;
-}
-
 double tsm_known_slowdown(const tsm_evidence *evidence, size_t candidate, const tsm_sizes *origin,
                           const tsm_sizes *sizes) {
     double slowdown = 0;
@@ -30,7 +23,7 @@ double tsm_known_slowdown(const tsm_evidence *evidence, size_t candidate, const 
         const tsm_cell *cell = &evidence->candidates[candidate].cells[size];
         if (cell->is_measured &&
             is_on_the_way(evidence->axis_count, &evidence->sizes[size], origin, sizes))
-            slowdown = fmax(slowdown, cell->time / best_time(evidence, size));
+            slowdown = fmax(slowdown, cell->time / tsm_best_time(evidence, size));
     }
     return slowdown >= far_behind ? slowdown : 0;
 }

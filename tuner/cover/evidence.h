@@ -3,13 +3,23 @@
 #ifndef TSM_COVER_EVIDENCE_H
 #define TSM_COVER_EVIDENCE_H
 
+#include <math.h>
+
 #include "db/region.h"
 
-enum { TSM_MAX_CANDIDATES = 64 };
+enum { TSM_MAX_CANDIDATES = 80 };
 
 /* Alignment past 16 does not widen any load. */
 static inline int64_t tsm_load_alignment(int64_t value) {
     return tsm_alignment_of(value | 16);
+}
+
+static inline double tsm_doublings_between(size_t axis_count, const tsm_sizes *a,
+                                           const tsm_sizes *b) {
+    double squares = 0;
+    for (size_t axis = 0; axis < axis_count; axis++)
+        squares += pow(log2((double)a->values[axis] / (double)b->values[axis]), 2);
+    return sqrt(squares);
 }
 
 /* One candidate at one size. */
@@ -40,5 +50,13 @@ typedef struct tsm_evidence {
     tsm_candidate *candidates;
     size_t candidate_count;
 } tsm_evidence;
+
+/* Infinite if no candidate has a time there. */
+static inline double tsm_best_time(const tsm_evidence *evidence, size_t size) {
+    double best = INFINITY;
+    for (size_t i = 0; i < evidence->candidate_count; i++)
+        best = fmin(best, evidence->candidates[i].cells[size].time);
+    return best;
+}
 
 #endif

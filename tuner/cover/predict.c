@@ -156,13 +156,9 @@ static void predict_candidate(model *self) {
 static void fill_nearness(const tsm_evidence *evidence, double *nearness) {
     for (size_t i = 0; i < evidence->size_count; i++) {
         for (size_t j = 0; j < evidence->measured_count; j++) {
-            double squares = 0;
-            for (size_t axis = 0; axis < evidence->axis_count; axis++) {
-                const double doublings = log2((double)evidence->sizes[i].values[axis] /
-                                              (double)evidence->sizes[j].values[axis]);
-                squares += doublings * doublings;
-            }
-            *nearness++ = pow(correlation_per_doubling, sqrt(squares));
+            const double doublings = tsm_doublings_between(
+                evidence->axis_count, &evidence->sizes[i], &evidence->sizes[j]);
+            *nearness++ = pow(correlation_per_doubling, doublings);
         }
     }
 }

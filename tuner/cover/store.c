@@ -177,6 +177,7 @@ static int64_t rank_home(const storing *self, size_t candidate, size_t size) {
     const stored_winner *earlier = earlier_at(self, &evidence->sizes[size]);
     int64_t rank = earlier && !earlier->facts;
     rank = 2 * rank + !is_assigned(self, TSM_BOX_BEST, candidate, size);
+    rank = 2 * rank + !is_assigned(self, TSM_BOX_PLAIN, candidate, size);
     rank = 2 * rank + !evidence->candidates[candidate].cells[size].is_measured;
     return (TSM_HIGHEST_ALIGNMENT + 1) * rank + tsm_alignment_of(evidence->sizes[size].values[0]);
 }

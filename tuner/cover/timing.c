@@ -55,10 +55,12 @@ static double slowdown_at(const tsm_covering *covering, const tsm_run *run, size
 
 tsm_status tsm_try_contestants(tsm_covering *covering, tsm_run *run, tsm_error *error) {
     const size_t count = covering->evidence.candidate_count;
+    const tsm_sizes sizes = tsm_covering_sizes_of(covering, &run->problem->shape);
     tsm_evaluation_set_best(run->evaluation, run->best_us);
     for (size_t i = 0; i < count; i++) {
         const tsm_config *config = &covering->contestants[i].config;
         if (covering->contestants[i].is_wrong || standing_of(run, config)) continue;
+        if (!tsm_contestant_reaches(covering, i, &sizes)) continue;
         if (tsm_problem_allows(run->problem, config) && !slowdown_at(covering, run, i))
             TSM_TRY(tsm_evaluation_submit(run->evaluation, config, TSM_GOAL_TIME, error));
     }
@@ -77,6 +79,7 @@ static void note_times(tsm_covering *covering, const tsm_run *run, size_t size) 
     for (size_t i = 0; i < covering->evidence.candidate_count; i++) {
         const tsm_config *config = &covering->contestants[i].config;
         tsm_cell *cell = &covering->evidence.candidates[i].cells[size];
+        if (!tsm_contestant_reaches(covering, i, &covering->evidence.sizes[size])) continue;
         if (standing_of(run, config)) {
             cell->time = tsm_run_time_of(run, config);
             cell->is_measured = cell->time > 0;
@@ -87,6 +90,15 @@ static void note_times(tsm_covering *covering, const tsm_run *run, size_t size) 
     }
 }
 
+static tsm_status time_at(tsm_covering *covering, size_t size, tsm_error *error) {
+    tsm_shape_run shape;
+    tsm_status status =
+        tsm_shape_run_open(covering, &covering->evidence.sizes[size], &shape, error);
+    if (status == TSM_OK) status = tsm_try_contestants(covering, &shape.run, error);
+    if (status == TSM_OK) note_times(covering, &shape.run, size);
+    return tsm_shape_run_leave(covering, &shape, status, error);
+}
+
 tsm_status tsm_time_contestants(tsm_covering *covering, tsm_error *error) {
     tsm_evidence *evidence = &covering->evidence;
     for (size_t size = 0; size < evidence->measured_count; size++) {
@@ -94,11 +106,23 @@ tsm_status tsm_time_contestants(tsm_covering *covering, tsm_error *error) {
             evidence->measured_count = size;
             break;
         }
-        tsm_shape_run shape;
-        tsm_status status = tsm_shape_run_open(covering, &evidence->sizes[size], &shape, error);
-        if (status == TSM_OK) status = tsm_try_contestants(covering, &shape.run, error);
-        if (status == TSM_OK) note_times(covering, &shape.run, size);
-        TSM_TRY(tsm_shape_run_leave(covering, &shape, status, error));
+        TSM_TRY(time_at(covering, size, error));
+    }
+    return TSM_OK;
+}
+
+tsm_status tsm_time_local_contestants(tsm_covering *covering, size_t first, tsm_error *error) {
+    tsm_evidence *evidence = &covering->evidence;
+    for (size_t size = 0; size < evidence->measured_count; size++) {
+        bool is_reached = false;
+        for (size_t i = first; i < evidence->candidate_count; i++)
+            is_reached |= evidence->candidates[i].cells[size].usable;
+        if (!is_reached) continue;
+        if (tsm_covering_seconds_until(covering, TSM_GAPS_END) <= 0) {
+            evidence->candidate_count = first;
+            break;
+        }
+        TSM_TRY(time_at(covering, size, error));
     }
     return TSM_OK;
 }
