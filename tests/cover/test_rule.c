@@ -41,8 +41,8 @@ static tsm_cell true_cell(const world *self, size_t index, tsm_sizes sizes) {
     double time = 3 + ceil(tiles / UNITS) * area / own->speed / 1000;
     if (own->fast_multiple && rows % own->fast_multiple) time *= 2;
     const bool usable = !own->needed_multiple || rows % own->needed_multiple == 0;
-    return (tsm_cell){usable, !own->is_several_launches, tiles, padded / (double)rows / columns,
-                      time};
+    return (tsm_cell){usable, !own->is_several_launches, .tiles = tiles,
+                      .padding = padded / (double)rows / columns, .time = time};
 }
 
 /* Measurements are off by up to 1.5%. */

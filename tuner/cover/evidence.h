@@ -26,10 +26,10 @@ static inline double tsm_doublings_between(size_t axis_count, const tsm_sizes *a
 typedef struct tsm_cell {
     bool usable;      /* the spec allows it there, with the same binary */
     bool is_plain;    /* one launch, which any caller can be given */
+    bool is_measured; /* it passed here, and its time is no estimate */
     double tiles;     /* blocks' worth of work; a persistent grid has fewer blocks than this */
     double padding;   /* the work of whole tiles over the work asked for, at least 1 */
     double time;      /* NaN until it is measured or predicted */
-    bool is_measured; /* it passed here, and its time is no estimate */
 } tsm_cell;
 
 typedef struct tsm_candidate {
