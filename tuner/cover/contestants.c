@@ -63,12 +63,16 @@ static void note_no_pass(tsm_covering *covering, const tsm_run *run) {
                           run->result->examples[verdict]);
 }
 
+static double seconds_from(double left, double share) {
+    return fmax(share * left, fmin(left, shortest_search_seconds));
+}
+
 static double seconds_for(const tsm_covering *covering, const tsm_run *run, size_t searches_left) {
     const double left = tsm_covering_seconds_until(covering, TSM_SEARCHES_END);
     const double shares = covering->evidence.candidate_count ? 1 : first_search_shares;
     double share = shares / (shares + (double)searches_left - 1);
     if (tsm_is_tried_whole(covering, run->space)) share = fmax(share, share_for_small_space);
-    return fmax(share * left, fmin(left, shortest_search_seconds));
+    return seconds_from(left, share);
 }
 
 static void shorten_search(tsm_tune_options *options) {
@@ -133,8 +137,7 @@ tsm_status tsm_find_local_contestants(tsm_covering *covering, size_t size, tsm_e
         if (shape.options.budget) shape.options.budget += shape.result.trials;
         shape.options.patience += shape.result.trials;
         const double left = tsm_covering_seconds_until(covering, TSM_GAPS_END);
-        status = tsm_shape_run_search(&shape, fmax(left / 2, fmin(left, shortest_search_seconds)),
-                                      error);
+        status = tsm_shape_run_search(&shape, seconds_from(left, 0.5), error);
     }
     if (status == TSM_OK && shape.run.best_us * least_local_gain < tsm_best_time(evidence, size))
         add_fastest(covering, &shape.run, 1);

@@ -7,7 +7,7 @@
 
 #include "db/region.h"
 
-enum { TSM_MAX_CANDIDATES = 80 };
+enum { TSM_MAX_CANDIDATES = 80, TSM_MAX_MEASURED = 160 };
 
 /* Alignment past 16 does not widen any load. */
 static inline int64_t tsm_load_alignment(int64_t value) {

@@ -1,5 +1,8 @@
 #include "tuner/cover/gaps.h"
 
+#include <gsl/gsl_sort_double.h>
+#include <gsl/gsl_statistics_double.h>
+
 static const double nearby_doublings = 1, least_depth = 1.08;
 
 static double volume_of(const tsm_evidence *evidence, size_t size) {
@@ -34,27 +37,20 @@ bool tsm_is_gap(const tsm_evidence *evidence, size_t size) {
 }
 
 size_t tsm_find_gaps(const tsm_evidence *evidence, size_t first, size_t most, size_t *gaps) {
+    double depths[TSM_MAX_MEASURED] = {0};
     size_t count = 0;
     for (size_t size = first; size < evidence->measured_count; size++) {
-        const double depth = depth_of(evidence, size);
-        if (depth < least_depth) continue;
-        size_t at = count;
-        for (; at && depth_of(evidence, gaps[at - 1]) < depth; at--)
-            if (at < most) gaps[at] = gaps[at - 1];
-        if (at < most) gaps[at] = size;
-        count += count < most;
+        depths[size] = depth_of(evidence, size);
+        if (depths[size] >= least_depth && count < most) count++;
     }
+    gsl_sort_largest_index(gaps, count, depths, 1, evidence->measured_count);
     return count;
 }
 
 double tsm_reach_of(const tsm_evidence *evidence, size_t size, size_t count) {
-    double reach = INFINITY;
-    for (size_t edge = 0; edge < evidence->measured_count; edge++) {
-        const double distance = distance_between(evidence, size, edge);
-        size_t within = 0;
-        for (size_t other = 0; other < evidence->measured_count; other++)
-            within += distance_between(evidence, size, other) <= distance;
-        if (within >= count) reach = fmin(reach, distance);
-    }
-    return reach;
+    if (count > evidence->measured_count) return INFINITY;
+    double distances[TSM_MAX_MEASURED];
+    for (size_t other = 0; other < evidence->measured_count; other++)
+        distances[other] = distance_between(evidence, size, other);
+    return gsl_stats_select(distances, 1, evidence->measured_count, count - 1);
 }
