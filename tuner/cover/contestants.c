@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "tuner/cover/ahead.h"
 #include "tuner/cover/gaps.h"
 #include "tuner/evaluator/cached.h"
 #include "tuner/tune/final_race.h"
@@ -104,24 +105,23 @@ static bool is_enough(const tsm_covering *covering, bool is_required, size_t tri
 }
 
 tsm_status tsm_find_contestants(tsm_covering *covering, tsm_size_list *searched, tsm_error *error) {
-    tsm_evaluation *ahead[TSM_MOST_SEARCHED] = {0};
-    size_t done = 0, started = 1, trials = 0;
+    tsm_ahead ahead = {covering, searched, .started = 1};
+    size_t done = 0, trials = 0;
     tsm_status status = TSM_OK;
     for (; status == TSM_OK && done < searched->count; done++) {
         const bool is_required = done < searched->required;
         if (is_enough(covering, is_required, trials)) break;
-        for (; done && started < searched->count && started <= done + SEARCHES_AHEAD; started++)
-            ahead[started] = tsm_compile_ahead(covering, &searched->items[started]);
+        if (done) tsm_ahead_extend(&ahead, done + 1 + SEARCHES_AHEAD);
         tsm_shape_run shape;
         status = tsm_shape_run_open(covering, &searched->items[done], &shape, error);
         if (status == TSM_OK)
             status =
                 search_at(covering, &shape, is_required ? searched->required - done : 1, error);
         trials += shape.result.trials;
-        tsm_evaluation_close(ahead[done]); /* what is left of it would hold the next ones up */
+        tsm_ahead_drop(&ahead, done);
         status = tsm_shape_run_leave(covering, &shape, status, error);
     }
-    for (size_t i = done; i < started; i++) tsm_evaluation_close(ahead[i]);
+    tsm_ahead_close(&ahead);
     searched->count = done;
     return status;
 }

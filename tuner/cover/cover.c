@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "tuner/base/clock.h"
+#include "tuner/cover/ahead.h"
 #include "tuner/cover/contestants.h"
 #include "tuner/cover/gaps.h"
 #include "tuner/cover/held_back.h"
@@ -94,32 +95,31 @@ static tsm_status fill_gap(tsm_covering *covering, size_t size, tsm_error *error
 /* The first measured sizes were searched already. What fills one gap may fill the next too. */
 static tsm_status fill_gaps(tsm_covering *covering, size_t searched, tsm_error *error) {
     const tsm_evidence *evidence = &covering->evidence;
-    tsm_evaluation *ahead[MOST_GAPS] = {0};
-    size_t gaps[MOST_GAPS], done = 0, started = 0;
-    const size_t count = tsm_find_gaps(evidence, searched, MOST_GAPS, gaps);
+    size_t gaps[MOST_GAPS];
+    tsm_size_list sizes = {.count = tsm_find_gaps(evidence, searched, MOST_GAPS, gaps)};
+    for (size_t i = 0; i < sizes.count; i++) sizes.items[i] = evidence->sizes[gaps[i]];
+    tsm_ahead ahead = {covering, &sizes};
     tsm_status status = TSM_OK;
-    for (; status == TSM_OK && done < count; done++) {
+    for (size_t i = 0; status == TSM_OK && i < sizes.count; i++) {
         if (tsm_covering_seconds_until(covering, TSM_GAPS_END) <= 0) break;
-        for (; started < count && started <= done + GAPS_AHEAD; started++)
-            ahead[started] = tsm_compile_ahead(covering, &evidence->sizes[gaps[started]]);
-        if (tsm_is_gap(evidence, gaps[done])) status = fill_gap(covering, gaps[done], error);
-        tsm_evaluation_close(ahead[done]);
+        tsm_ahead_extend(&ahead, i + 1 + GAPS_AHEAD);
+        if (tsm_is_gap(evidence, gaps[i])) status = fill_gap(covering, gaps[i], error);
+        tsm_ahead_drop(&ahead, i);
     }
-    for (size_t i = done; i < started; i++) tsm_evaluation_close(ahead[i]);
+    tsm_ahead_close(&ahead);
     return status;
 }
 
 /* The compilers have nothing to do while the contestants are timed, so they work ahead. */
 static tsm_status measure(tsm_covering *covering, size_t searched, tsm_held_back *held_back,
                           tsm_error *error) {
-    tsm_evaluation *ahead[TSM_MOST_HELD_BACK] = {0};
-    for (size_t i = 0; i < held_back->sizes.count; i++)
-        ahead[i] = tsm_compile_ahead(covering, &held_back->sizes.items[i]);
+    tsm_ahead ahead = {covering, &held_back->sizes};
+    tsm_ahead_extend(&ahead, held_back->sizes.count);
     tsm_status status = tsm_time_contestants(covering, error);
     if (status == TSM_OK) status = fill_gaps(covering, searched, error);
     if (status == TSM_OK && drop_wrong_contestants(covering))
         status = tsm_search_held_back(covering, held_back, error);
-    for (size_t i = 0; i < TSM_COUNT(ahead); i++) tsm_evaluation_close(ahead[i]);
+    tsm_ahead_close(&ahead);
     return status;
 }
 

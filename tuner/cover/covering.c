@@ -4,7 +4,6 @@
 
 #include "search/search.h"
 #include "tuner/base/clock.h"
-#include "tuner/model/hints.h"
 #include "tuner/tune/reverify.h"
 #include "tuner/tune/search.h"
 
@@ -100,25 +99,4 @@ tsm_status tsm_shape_run_search(tsm_shape_run *shape, double seconds, tsm_error 
 bool tsm_is_tried_whole(const tsm_covering *covering, const tsm_space *space) {
     const size_t count = tsm_space_listed(space), budget = covering->options->tune.budget;
     return count && count <= TSM_SMALL_SPACE && (!budget || count <= budget);
-}
-
-/* What goes wrong here shows again in the search. */
-tsm_evaluation *tsm_compile_ahead(const tsm_covering *covering, const tsm_sizes *sizes) {
-    tsm_evaluation *evaluation = NULL;
-    tsm_problem problem;
-    tsm_space *space;
-    tsm_config config;
-    tsm_error ignored;
-    tsm_covering_problem(covering, sizes, &problem);
-    if (tsm_problem_search_space(&problem, &space, &ignored) != TSM_OK) return NULL;
-    const size_t count = tsm_space_listed(space);
-    tsm_space_first(space, &config);
-    if (tsm_is_tried_whole(covering, space))
-        tsm_evaluation_open(covering->evaluator, &problem, &config, &evaluation, &ignored);
-    for (size_t i = 0; evaluation && i < count; i++) {
-        tsm_space_get(space, i, &config);
-        tsm_evaluation_submit(evaluation, &config, TSM_GOAL_COMPILE, &ignored);
-    }
-    tsm_space_free(space);
-    return evaluation;
 }

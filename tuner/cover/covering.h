@@ -79,8 +79,4 @@ tsm_status tsm_shape_run_search(tsm_shape_run *shape, double seconds, tsm_error 
 /* Whether the space is so small that a search will try all of it. */
 bool tsm_is_tried_whole(const tsm_covering *covering, const tsm_space *space);
 
-/* A small space cannot keep all the compilers busy, so this starts the compiles of a search to
- * come. Close the result, which may be NULL, after that search. */
-tsm_evaluation *tsm_compile_ahead(const tsm_covering *covering, const tsm_sizes *sizes);
-
 #endif
