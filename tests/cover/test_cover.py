@@ -1,5 +1,6 @@
 """tune --cover and sweep, from a range on the command line to what lookups give in it."""
 
+import itertools
 import json
 import random
 
@@ -58,7 +59,7 @@ def test_lookups_in_a_covered_range_get_each_size_s_best(tilesmith):
     assert len(winners(tilesmith)) == 1 and served(tilesmith, 3)["config"] == {"P": 2}
 
 
-def test_a_size_that_no_contestant_suits_is_searched_afterwards(tilesmith):
+def test_searches_spread_evenly_and_then_go_where_no_contestant_suits(tilesmith):
     def tried_with_a_cliff_at(n):
         wait = SPIN.format(f"P == (n == {n}) ? 30000 : 600000")
         doubling(tilesmith, f"if (i < n) y[i] = 2 * x[i]; {wait}", parameters={"P": [0, 1]})
@@ -68,6 +69,7 @@ def test_a_size_that_no_contestant_suits_is_searched_afterwards(tilesmith):
         return [{row["shape"]["n"] for row in rows if row["config"]["P"] == p} for p in (0, 1)]
 
     measured, searched = tried_with_a_cliff_at(0)
+    assert max(b / a for a, b in itertools.pairwise(sorted(searched))) < 1.1
     cliff = min(measured - searched, key=lambda n: abs(n - 300))
     tried_with_a_cliff_at(cliff)
     assert [served(tilesmith, n)["config"]["P"] for n in (100, cliff, 900)] == [0, 1, 0]

@@ -10,13 +10,19 @@
 /* The first search has nothing to learn from, and gets this many shares of the time. */
 static const double first_search_shares = 3;
 
-/* A shape's runners-up are often faster at the shapes around it. They are kept while there is room.
- */
+/* A shape's runners-up are often faster at the shapes around it. Where those cost too much to
+ * search, they are kept while there is room. */
 enum { FASTEST_KEPT = 3, ROOM_FOR_RUNNERS_UP = 32, MOST_FOR_WHOLE_RANGE = 64 };
 static const double kept_margin = 1.15;
 
-/* Small spaces, as hints make them, differ from size to size, and each costs little to search. */
-enum { TRIALS_WANTED = 1600, SEARCHES_AHEAD = 3 };
+/* Each contestant is timed all over the range, which one that only ties with another does not
+ * repay.
+ */
+static const double tie_margin = 1.01;
+
+/* Small spaces, as hints make them, differ from size to size and cost little to search, so their
+ * trials are not counted. */
+enum { TRIALS_WANTED = 1600, SEARCHES_AHEAD = 12 };
 
 /* A search that is cut off before its compiles end gains nothing, so under a time limit it is
  * better to make fewer. */
@@ -56,6 +62,16 @@ static void add_fastest(tsm_covering *covering, tsm_run *run, size_t most) {
     if (plain != SIZE_MAX) add_contestant(covering, run, &run->configs[plain]);
 }
 
+static bool has_tie(const tsm_covering *covering, const tsm_run *run) {
+    for (size_t i = 0; i < covering->evidence.candidate_count; i++) {
+        const tsm_config *config = &covering->contestants[i].config;
+        if (tsm_run_time_of(run, config) <= tie_margin * run->best_us &&
+            tsm_config_is_plain(run->problem, config))
+            return true;
+    }
+    return false;
+}
+
 static void note_no_pass(tsm_covering *covering, const tsm_run *run) {
     for (tsm_verdict verdict = TSM_TRIAL_OK + 1; verdict < TSM_VERDICT_COUNT; verdict++)
         if (run->result->verdicts[verdict])
@@ -93,14 +109,16 @@ static tsm_status search_at(tsm_covering *covering, tsm_shape_run *shape, size_t
         shape->options.spare_seconds = fmax(0, tsm_covering_seconds_until(covering, 1));
     TSM_TRY(tsm_shape_run_search(shape, seconds, error));
     if (isnan(shape->run.best_us)) note_no_pass(covering, &shape->run);
-    add_fastest(covering, &shape->run, found < ROOM_FOR_RUNNERS_UP ? FASTEST_KEPT : 1);
+    if (found < ROOM_FOR_RUNNERS_UP && !tsm_is_tried_whole(covering, shape->run.space))
+        add_fastest(covering, &shape->run, FASTEST_KEPT);
+    else if (!has_tie(covering, &shape->run))
+        add_fastest(covering, &shape->run, 1);
     return TSM_OK;
 }
 
 static bool is_enough(const tsm_covering *covering, bool is_required, size_t trials) {
     const size_t found = covering->evidence.candidate_count;
-    const double end = is_required ? TSM_SEARCHES_END : TSM_OPTIONAL_SEARCHES_END;
-    if (found && tsm_covering_seconds_until(covering, end) <= 0) return true;
+    if (found && tsm_covering_seconds_until(covering, TSM_SEARCHES_END) <= 0) return true;
     return !is_required && (!found || found >= MOST_FOR_WHOLE_RANGE || trials >= TRIALS_WANTED);
 }
 
@@ -117,7 +135,8 @@ tsm_status tsm_find_contestants(tsm_covering *covering, tsm_size_list *searched,
         if (status == TSM_OK)
             status =
                 search_at(covering, &shape, is_required ? searched->required - done : 1, error);
-        trials += shape.result.trials;
+        if (status == TSM_OK && !tsm_is_tried_whole(covering, shape.run.space))
+            trials += shape.result.trials;
         tsm_ahead_drop(&ahead, done);
         status = tsm_shape_run_leave(covering, &shape, status, error);
     }

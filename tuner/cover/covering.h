@@ -44,10 +44,9 @@ bool tsm_contestant_reaches(const tsm_covering *covering, size_t contestant,
                             const tsm_sizes *sizes);
 
 /* Of a time limit, the share by which each step is done. Storing the winners takes the rest. */
-#define TSM_OPTIONAL_SEARCHES_END 0.4
-#define TSM_SEARCHES_END 0.55
-#define TSM_TIMINGS_END 0.76
-#define TSM_GAPS_END 0.84
+#define TSM_SEARCHES_END 0.53
+#define TSM_TIMINGS_END 0.81
+#define TSM_GAPS_END 0.85
 #define TSM_HELD_BACK_END 0.89
 
 /* Until this share of the time limit is spent; infinite with no limit. */

@@ -1,11 +1,12 @@
 #include "tuner/cover/sizes.h"
 
+#include <gsl/gsl_statistics_double.h>
 #include <math.h>
 
 #include "tuner/cover/sampler.h"
 
 enum {
-    POOL = 192,
+    POOL = 384,
     MOST_REQUIRED = 20,
     SEARCHED_MISSES = 4,
     MEASURED_MISSES = 16,
@@ -18,7 +19,8 @@ enum {
     DRAWS_PER_SIZE = 8
 };
 
-/* One more factor of two in a size counts for as much as this many doublings. */
+/* Among the required searches, one more factor of two in a size counts for as much as this many
+ * doublings. The others go by size alone, or they would bunch and leave wide stretches out. */
 static const double doublings_per_alignment = 0.5;
 
 static void start_sampler(const tsm_covering *covering, tsm_sampler *sampler) {
@@ -54,13 +56,14 @@ static bool spec_allows(void *user, const tsm_sizes *sizes) {
 
 static double distance_to_list(const tsm_size_list *list, size_t axis_count,
                                const tsm_sizes *sizes) {
+    const double per_alignment = list->count < list->required ? doublings_per_alignment : 0;
     double least = INFINITY;
     for (size_t i = 0; i < list->count; i++) {
         double sum = 0;
         for (size_t axis = 0; axis < axis_count; axis++) {
             const int64_t a = sizes->values[axis], b = list->items[i].values[axis];
             const double twos = (double)(tsm_load_alignment(a) - tsm_load_alignment(b));
-            sum += pow(log2((double)a / (double)b), 2) + pow(doublings_per_alignment * twos, 2);
+            sum += pow(log2((double)a / (double)b), 2) + pow(per_alignment * twos, 2);
         }
         least = fmin(least, sum);
     }
@@ -89,7 +92,7 @@ void tsm_choose_searched_sizes(tsm_covering *covering, tsm_size_list *searched) 
     tsm_sizes pool[POOL], miss;
     double count;
     start_sampler(covering, &sampler);
-    searched->count = 0;
+    searched->count = searched->required = 0;
     add_searched(covering, &sampler, tsm_covering_sizes_of(covering, &covering->range->high),
                  searched);
     for (size_t i = 0, next = 0; i < SEARCHED_MISSES && next_miss(covering, &next, &miss, &count);
@@ -99,11 +102,10 @@ void tsm_choose_searched_sizes(tsm_covering *covering, tsm_size_list *searched) 
     pool[0] = tsm_covering_sizes_of(covering, &covering->range->low);
     for (size_t i = 1; i < POOL; i++) pool[i] = tsm_sampler_next(&sampler);
     for (size_t left = POOL; left && searched->count < TSM_MOST_SEARCHED;) {
-        size_t farthest = 0;
-        for (size_t i = 1; i < left; i++)
-            if (distance_to_list(searched, axis_count, &pool[i]) >
-                distance_to_list(searched, axis_count, &pool[farthest]))
-                farthest = i;
+        double distances[POOL];
+        for (size_t i = 0; i < left; i++)
+            distances[i] = distance_to_list(searched, axis_count, &pool[i]);
+        const size_t farthest = gsl_stats_max_index(distances, 1, left);
         add_searched(covering, &sampler, pool[farthest], searched);
         pool[farthest] = pool[--left];
     }
@@ -157,7 +159,7 @@ static void add_misses(size_set *set, size_t most, double total_weight) {
 
 static void hold_back(size_set *set, tsm_size_list *held_back) {
     const size_t axis_count = set->sampler.axis_count;
-    held_back->count = 0;
+    held_back->count = held_back->required = 0;
     for (size_t i = 0; i < POOL && held_back->count < TSM_MOST_HELD_BACK; i++) {
         tsm_sizes sizes = tsm_sampler_next(&set->sampler);
         if (tsm_sampler_move_to_allowed(&set->sampler, &sizes, contestant_allows, set->covering) &&

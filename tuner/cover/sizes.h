@@ -5,7 +5,7 @@
 
 #include "tuner/cover/covering.h"
 
-enum { TSM_MOST_SEARCHED = 64, TSM_MOST_HELD_BACK = 12 };
+enum { TSM_MOST_SEARCHED = 80, TSM_MOST_HELD_BACK = 12 };
 
 typedef struct tsm_size_list {
     tsm_sizes items[TSM_MOST_SEARCHED];
