@@ -6,6 +6,7 @@
 #include "db/runtime/search.h"
 
 #define INLINE static inline __attribute__((always_inline))
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define APART static __attribute__((noinline, cold))
 
 INLINE uint64_t hash_add(uint64_t hash, uint64_t value) {
@@ -47,13 +48,18 @@ static tsm_result ask_first(const tsm_store *store, const tsm_digest *digest,
 
 /* ---- By name ---- */
 
-/* A record holds a literal by its address. Other names and words are a few letters long, where a
- * loop is quicker than a call. */
+/* A record holds a literal by its address. Other names and words are a few letters long, where
+ * straight code is quicker than a call or a loop. */
 INLINE bool is_same_word(const char *kept, const char *given) {
-    if (__builtin_expect(kept == given, 1)) return true;
-    if (!kept || !given) return false;
-    for (; *kept == *given; kept++, given++)
-        if (!*kept) return true;
+    if (kept == given) return true;
+    if (UNLIKELY(!given)) return false;
+#pragma GCC unroll 8
+    for (size_t i = 0; i < 8; i++) {
+        if (UNLIKELY(kept[i] != given[i])) return false;
+        if (!kept[i]) return true;
+    }
+    for (size_t i = 8; kept[i] == given[i]; i++)
+        if (!kept[i]) return true;
     return false;
 }
 
@@ -93,8 +99,9 @@ INLINE bool answers(const tsm_memo_record *record, tsm_digest digest, tsm_questi
         return false;
     for (size_t i = 0; i < question.count; i++) {
         const tsm_extent *a = &record->shape[i], *b = &question.shape[i];
-        if (!is_same_word(a->name, b->name) || !is_same_word(a->word, b->word) ||
-            (a->value != b->value && !a->word))
+        if (UNLIKELY(!is_same_word(a->name, b->name))) return false;
+        if (UNLIKELY(a->word) ? !is_same_word(a->word, b->word)
+                              : UNLIKELY(b->word || a->value != b->value))
             return false;
     }
     return digest.kind >> 8 <= 16 || !strcmp(record->question.kernel, question.kernel);

@@ -217,6 +217,23 @@ static void test_names_that_differ_anywhere_are_told_apart(void **state) {
     }
 }
 
+/* The first two letters stay, since only those are hashed. */
+static void test_words_that_differ_anywhere_are_told_apart(void **state) {
+    (void)state;
+    char word[] = "a_long_type_1";
+    scratch_store("a.db", (sample){.n = 64, .dtype = word});
+    const opened db = open_for("a.db", "sm_90", 0);
+    for (size_t i = 2; word[i]; i++) {
+        const char letter = word[i], changes[] = {letter, '?', '\0', letter};
+        for (size_t j = 0; j < sizeof changes; j++) {
+            word[i] = changes[j];
+            assert_int_equal(ask(db, (sample){.n = 64, .dtype = word}).match,
+                             word[i] == letter ? TSM_MATCH_EXACT : TSM_MATCH_NONE);
+        }
+    }
+    tsm_store_close(db.store);
+}
+
 /* Each string of a question in turn lies in `room`, where it is spoilt after the first answer. */
 static void assert_read_again(opened db, char *room, bool is_mapped) {
     enum { STRINGS = 6 };
@@ -297,6 +314,7 @@ int main(void) {
         scratch_test(test_the_default_is_given_on_request),
         scratch_test(test_misses_are_saved_by_frequency),
         scratch_test(test_names_that_differ_anywhere_are_told_apart),
+        scratch_test(test_words_that_differ_anywhere_are_told_apart),
         scratch_test(test_only_a_literal_is_known_by_its_address),
         scratch_test(test_bad_arguments_are_refused),
     };
