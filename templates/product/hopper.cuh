@@ -63,20 +63,22 @@ TSM_DEVICE unsigned first_rank_abreast() {
 
 // The engine is slow to make up rows that a matrix lacks. So a tile that would overhang an edge is
 // moved back, and writes some of its neighbour's results again, with the same bits. It stays
-// aligned to 16 bytes of c.
-template <unsigned Side> TSM_DEVICE unsigned start_of_tile(unsigned tile, unsigned extent) {
-    return min(tile * Side, max(tsm::ceil_div(extent, 8) * 8, Side) - Side);
+// aligned to 16 bytes of c. Where k is short, those writes would cost more than the loads gain.
+template <unsigned Side> TSM_DEVICE unsigned start_of_tile(unsigned tile, unsigned extent, int k) {
+    return min(tile * Side, k > 512 ? max(tsm::ceil_div(extent, 8) * 8, Side) - Side : ~0u);
 }
 
 // Calls use(top, left) for each of the block's tiles. A cluster's blocks keep in step, so at an
-// edge two of them may get the same tile.
+// edge one of them may get a tile that is wholly outside c, or another's.
 template <class Use> TSM_DEVICE void for_each_tile(const Matrices &matrices, Use use) {
     const unsigned down = tsm::ceil_div(matrices.m, BM * CLUSTER),
                    across = tsm::ceil_div(matrices.n, BN * CLUSTER_N);
     for (unsigned at = blockIdx.x / ABREAST; at < down * across; at += gridDim.x / ABREAST) {
         const tsm::tile_index tile = tsm::banded_tile<BAND / CLUSTER>(at, down, across);
-        use(start_of_tile<BM>(tile.down * CLUSTER + place_abreast() % CLUSTER, matrices.m),
-            start_of_tile<BN>(tile.across * CLUSTER_N + place_abreast() % CLUSTER_N, matrices.n));
+        const unsigned row = tile.down * CLUSTER + place_abreast() % CLUSTER,
+                       col = tile.across * CLUSTER_N + place_abreast() % CLUSTER_N;
+        use(start_of_tile<BM>(row, matrices.m, matrices.k),
+            start_of_tile<BN>(col, matrices.n, matrices.k));
         if (SPLIT_IN_CLUSTER) break;
     }
 }

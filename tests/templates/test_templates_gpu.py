@@ -23,7 +23,7 @@ ROWS = [
     "rows=301,cols=333,dtype=f16",
     "rows=1,cols=1,dtype=f32",
 ]
-PRODUCTS = ["m=2100,n=2568,k=1040", "m=300,n=267,k=333", "m=1,n=8,k=16"]
+PRODUCTS = ["m=2100,n=2568,k=1040", "m=300,n=267,k=333", "m=300,n=267,k=560", "m=1,n=8,k=16"]
 AWKWARD = {
     "transpose": [*GRIDS, "rows=3,cols=70004", "rows=70004,cols=3"],
     "sum": ["n=3000001", "n=1"],
@@ -33,7 +33,7 @@ AWKWARD = {
     "stencil": GRIDS,
     "convolution": [f"{s},filter_size={size}" for s, size in zip(GRIDS, (15, 4, 1), strict=True)],
     "gemm": ["m=1100,n=1368,k=392", *PRODUCTS[1:]],
-    "half_gemm": [f"{s},dtype={t}" for s, t in zip(PRODUCTS, ("bf16", "f16", "bf16"), strict=True)],
+    "half_gemm": [f"{s},dtype={t}" for s, t in zip(PRODUCTS, ("bf16", "f16") * 2, strict=True)],
     "fp8_gemm": [f"{shape},dtype=f8e4m3" for shape in PRODUCTS],
     "attention": [
         attention(1000, 1111, 1, 128, "bf16"),
