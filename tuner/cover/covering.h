@@ -44,10 +44,10 @@ bool tsm_contestant_reaches(const tsm_covering *covering, size_t contestant,
                             const tsm_sizes *sizes);
 
 /* Of a time limit, the share by which each step is done. Storing the winners takes the rest. */
-#define TSM_SEARCHES_END 0.53
-#define TSM_TIMINGS_END 0.81
-#define TSM_GAPS_END 0.85
-#define TSM_HELD_BACK_END 0.89
+#define TSM_SEARCHES_END 0.52
+#define TSM_TIMINGS_END 0.78
+#define TSM_GAPS_END 0.82
+#define TSM_HELD_BACK_END 0.86
 
 /* Until this share of the time limit is spent; infinite with no limit. */
 double tsm_covering_seconds_until(const tsm_covering *covering, double share);
