@@ -15,9 +15,7 @@ static const double first_search_shares = 3;
 enum { FASTEST_KEPT = 3, ROOM_FOR_RUNNERS_UP = 32, MOST_FOR_WHOLE_RANGE = 64 };
 static const double kept_margin = 1.15;
 
-/* Each contestant is timed all over the range, which one that only ties with another does not
- * repay.
- */
+/* Each contestant is timed all over the range, and one that only ties does not repay that. */
 static const double tie_margin = 1.01;
 
 /* Small spaces, as hints make them, differ from size to size and cost little to search, so their

@@ -54,9 +54,8 @@ static bool spec_allows(void *user, const tsm_sizes *sizes) {
     return has_space;
 }
 
-static double distance_to_list(const tsm_size_list *list, size_t axis_count,
+static double distance_to_list(const tsm_size_list *list, size_t axis_count, double per_alignment,
                                const tsm_sizes *sizes) {
-    const double per_alignment = list->count < list->required ? doublings_per_alignment : 0;
     double least = INFINITY;
     for (size_t i = 0; i < list->count; i++) {
         double sum = 0;
@@ -70,10 +69,14 @@ static double distance_to_list(const tsm_size_list *list, size_t axis_count,
     return least;
 }
 
+static bool is_listed(const tsm_size_list *list, size_t axis_count, const tsm_sizes *sizes) {
+    return distance_to_list(list, axis_count, 0, sizes) == 0;
+}
+
 static void add_searched(tsm_covering *covering, const tsm_sampler *sampler, tsm_sizes sizes,
                          tsm_size_list *searched) {
     if (tsm_sampler_move_to_allowed(sampler, &sizes, spec_allows, covering) &&
-        distance_to_list(searched, sampler->axis_count, &sizes) > 0)
+        !is_listed(searched, sampler->axis_count, &sizes))
         searched->items[searched->count++] = sizes;
 }
 
@@ -92,7 +95,7 @@ void tsm_choose_searched_sizes(tsm_covering *covering, tsm_size_list *searched) 
     tsm_sizes pool[POOL], miss;
     double count;
     start_sampler(covering, &sampler);
-    searched->count = searched->required = 0;
+    searched->count = 0;
     add_searched(covering, &sampler, tsm_covering_sizes_of(covering, &covering->range->high),
                  searched);
     for (size_t i = 0, next = 0; i < SEARCHED_MISSES && next_miss(covering, &next, &miss, &count);
@@ -102,9 +105,11 @@ void tsm_choose_searched_sizes(tsm_covering *covering, tsm_size_list *searched) 
     pool[0] = tsm_covering_sizes_of(covering, &covering->range->low);
     for (size_t i = 1; i < POOL; i++) pool[i] = tsm_sampler_next(&sampler);
     for (size_t left = POOL; left && searched->count < TSM_MOST_SEARCHED;) {
+        const double per_alignment =
+            searched->count < searched->required ? doublings_per_alignment : 0;
         double distances[POOL];
         for (size_t i = 0; i < left; i++)
-            distances[i] = distance_to_list(searched, axis_count, &pool[i]);
+            distances[i] = distance_to_list(searched, axis_count, per_alignment, &pool[i]);
         const size_t farthest = gsl_stats_max_index(distances, 1, left);
         add_searched(covering, &sampler, pool[farthest], searched);
         pool[farthest] = pool[--left];
@@ -159,12 +164,12 @@ static void add_misses(size_set *set, size_t most, double total_weight) {
 
 static void hold_back(size_set *set, tsm_size_list *held_back) {
     const size_t axis_count = set->sampler.axis_count;
-    held_back->count = held_back->required = 0;
+    held_back->count = 0;
     for (size_t i = 0; i < POOL && held_back->count < TSM_MOST_HELD_BACK; i++) {
         tsm_sizes sizes = tsm_sampler_next(&set->sampler);
         if (tsm_sampler_move_to_allowed(&set->sampler, &sizes, contestant_allows, set->covering) &&
             !tsm_map_get(&set->positions, key_of(&sizes), NULL) &&
-            distance_to_list(held_back, axis_count, &sizes) > 0)
+            !is_listed(held_back, axis_count, &sizes))
             held_back->items[held_back->count++] = sizes;
     }
 }
