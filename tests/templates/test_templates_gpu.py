@@ -33,7 +33,9 @@ AWKWARD = {
     "stencil": GRIDS,
     "convolution": [f"{s},filter_size={size}" for s, size in zip(GRIDS, (15, 4, 1), strict=True)],
     "gemm": ["m=1100,n=1368,k=392", *PRODUCTS[1:]],
-    "half_gemm": [f"{s},dtype={t}" for s, t in zip(PRODUCTS, ("bf16", "f16") * 2, strict=True)],
+    "half_gemm": [
+        f"{s},dtype={t}" for s, t in zip(PRODUCTS, ("bf16", "f16", "bf16", "bf16"), strict=True)
+    ],
     "fp8_gemm": [f"{shape},dtype=f8e4m3" for shape in PRODUCTS],
     "attention": [
         attention(1000, 1111, 1, 128, "bf16"),

@@ -22,7 +22,11 @@ ROWS: list[Shape] = [
     for cols in (1000, 20000, 333)
     for dtype in ("f32", "bf16")
 ]
-PRODUCTS: list[Shape] = [{"m": 260, "n": 264, "k": 656}, {"m": 5, "n": 67, "k": 333}]
+PRODUCTS: list[Shape] = [
+    {"m": 260, "n": 264, "k": 400},
+    {"m": 260, "n": 264, "k": 656},
+    {"m": 5, "n": 67, "k": 333},
+]
 HEADS: Shape = {"batch": 2, "heads": 4, "kv_heads": 2, "head_size": 128, "dtype": "bf16"}
 CACHED_KEYS = 333
 SHAPES: dict[str, list[Shape]] = {
